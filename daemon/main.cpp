@@ -17,7 +17,9 @@
 #include "daemon/config/config.hpp"
 #include "daemon/exit_code.hpp"
 #include "daemon/http/server.hpp"
+#include "daemon/metrics/meters.hpp"
 #include "daemon/runtime.hpp"
+#include "daemon/security/gate.hpp"
 #include "daemon/zookeeper/server.hpp"
 #include "snapshot/disk.hpp"
 
@@ -47,9 +49,11 @@ void raise_open_file_limit() {
 class Daemon {
  public:
   explicit Daemon(const config::Config& config)
-      : runtime_(io_, config, [this](int code) { stop(code); }),
-        http_(io_, config, runtime_.service()),
-        zookeeper_(io_, config, runtime_.service()) {
+      : runtime_(io_, config, meters_, [this](int code) { stop(code); }),
+        gate_(config),
+        facilities_{config, runtime_.service(), runtime_.snapshots(), gate_, meters_},
+        http_(io_, facilities_),
+        zookeeper_(io_, facilities_) {
     spdlog::info("zabd {} is member {}, serving HTTP on {} and ZooKeeper's clients on {} from {}",
                  ZABD_VERSION, number(config.id), config.http.text(), config.zookeeper.text(),
                  config.data_dir.string());
@@ -89,7 +93,10 @@ class Daemon {
   std::optional<int> exit_code_;
   /// Of the two drains and the handover.
   int unfinished_ = 0;
+  metrics::Meters meters_;
   Runtime runtime_;
+  security::Gate gate_;
+  Facilities facilities_;
   http::Server http_;
   zookeeper::Server zookeeper_;
 };

@@ -14,7 +14,9 @@
 #include "common/codec.hpp"
 #include "daemon/exit_code.hpp"
 #include "daemon/member/member.hpp"
+#include "daemon/metrics/meters.hpp"
 #include "daemon/peer/network.hpp"
+#include "daemon/stored_snapshots.hpp"
 #include "daemon/worker_thread.hpp"
 #include "snapshot/posix_disk.hpp"
 
@@ -107,14 +109,16 @@ spdlog::level::level_enum level_of(const quorum::Note& note) {
 
 class Runtime::Loop final : peer::LinkEvents {
  public:
-  Loop(asio::io_context& io, const config::Config& config, std::function<void(int)> on_farewell,
-       snapshot::Recovered recovered = {})
+  Loop(asio::io_context& io, const config::Config& config, metrics::Meters& meters,
+       std::function<void(int)> on_farewell, snapshot::Recovered recovered = {})
       : io_(io),
+        meters_(meters),
         on_farewell_(std::move(on_farewell)),
         timer_(io),
         disk_(config.data_dir),
         storage_(disk_, {.retained_bytes = config.retained_log_bytes}, owner(config), recovered),
         disk_worker_(storage_),
+        snapshots_(storage_, std::bind_front(&Loop::offload, this)),
         notices_(std::move(recovered.notices)),
         member_(member_settings(config), std::move(recovered), std::chrono::steady_clock::now(),
                 [this] { request_turn(); }) {
@@ -122,13 +126,15 @@ class Runtime::Loop final : peer::LinkEvents {
     require_secret_for_peers(config, member_.replication());
     network_.emplace(io, config, static_cast<LinkEvents&>(*this));
     log_thread_.emplace([this](std::span<quorum::DiskJob> jobs) { write_log(jobs); });
-    checkpoint_thread_.emplace([this](std::span<Chore> chores) { do_chores(chores); });
+    checkpoint_thread_.emplace(do_chores);
     // Posted, so that a start which fails after this point prints only its error.
     asio::post(io_, [this] { report_recovery(); });
     request_turn();
   }
 
   member::Service& service() { return member_; }
+  Snapshots& snapshots() { return snapshots_; }
+  void reload(const config::Config& config) { network_->set_secrets(config); }
 
   void close() {
     network_.reset();
@@ -138,8 +144,7 @@ class Runtime::Loop final : peer::LinkEvents {
   }
 
  private:
-  /// A checkpoint to write, or a tree to free.
-  using Chore = std::variant<snapshot::Checkpoint, std::shared_ptr<datatree::DataTree>>;
+  using Chore = std::function<void()>;
 
   void link_up(MemberId peer, bool dialled) override { accept(member::LinkUp{peer, dialled}); }
   void link_down(MemberId peer) override { accept(member::LinkDown{peer}); }
@@ -180,10 +185,10 @@ class Runtime::Loop final : peer::LinkEvents {
     if (output.contacts) set_contacts(*output.contacts);
     for (const MemberId peer : output.redials) network_->redial(peer);
 
-    std::vector<Chore> chores(std::move_iterator(output.checkpoints.begin()),
-                              std::move_iterator(output.checkpoints.end()));
-    if (output.retired_tree) chores.emplace_back(std::move(output.retired_tree));
-    checkpoint_thread_->add(std::move(chores));
+    for (snapshot::Checkpoint& checkpoint : output.checkpoints) {
+      checkpoint_thread_->add([this, cut = std::move(checkpoint)] { write_checkpoint(cut); });
+    }
+    if (output.retired_tree) checkpoint_thread_->add([freed = std::move(output.retired_tree)] {});
 
     for (const quorum::Note& note : output.notes) spdlog::log(level_of(note), "{}", note.text);
     if (const auto& farewell = output.farewell) {
@@ -220,6 +225,13 @@ class Runtime::Loop final : peer::LinkEvents {
     });
   }
 
+  void offload(Chore work, Chore done) {
+    checkpoint_thread_->add([this, work = std::move(work), done = std::move(done)]() mutable {
+      work();
+      asio::post(io_, std::move(done));
+    });
+  }
+
   void report_recovery() {
     for (const std::string& notice : notices_) spdlog::warn("{}", notice);
     spdlog::info("recovered {} nodes as of zxid {}; the log ends at {}",
@@ -231,27 +243,35 @@ class Runtime::Loop final : peer::LinkEvents {
   void write_log(std::span<quorum::DiskJob> jobs) {
     or_exit([&] {
       while (!jobs.empty()) {
+        const bool appends = std::holds_alternative<quorum::AppendEntry>(jobs.front());
+        const Instant began = std::chrono::steady_clock::now();
         member::DiskReport report = disk_worker_.run(jobs);
         jobs = jobs.subspan(report.jobs);
-        hand_back(std::move(report));
+        hand_back(std::move(report), appends ? &meters_.flush_latency : nullptr, began);
       }
     });
   }
 
-  void do_chores(std::span<Chore> chores) {
-    for (const Chore& chore : chores) {
-      const auto* checkpoint = std::get_if<snapshot::Checkpoint>(&chore);
-      if (checkpoint == nullptr) continue;
-      or_exit([&] { storage_.write_checkpoint(*checkpoint); });
-      hand_back(member::CheckpointWritten{checkpoint->zxid});
-    }
+  static void do_chores(std::span<Chore> chores) {
+    for (const Chore& chore : chores) or_exit(std::cref(chore));
   }
 
-  void hand_back(member::Input input) {
-    asio::post(io_, [this, input = std::move(input)]() mutable { accept(std::move(input)); });
+  void write_checkpoint(const snapshot::Checkpoint& checkpoint) {
+    const Instant began = std::chrono::steady_clock::now();
+    storage_.write_checkpoint(checkpoint);
+    hand_back(member::CheckpointWritten{checkpoint.zxid}, &meters_.checkpoint_latency, began);
+  }
+
+  void hand_back(member::Input input, Histogram* latency, Instant began) {
+    const auto took = std::chrono::steady_clock::now() - began;
+    asio::post(io_, [this, input = std::move(input), latency, took]() mutable {
+      if (latency != nullptr) latency->observe(took);
+      accept(std::move(input));
+    });
   }
 
   asio::io_context& io_;
+  metrics::Meters& meters_;
   std::function<void(int)> on_farewell_;
   asio::steady_timer timer_;
   Instant alarm_ = Instant::max();
@@ -263,6 +283,7 @@ class Runtime::Loop final : peer::LinkEvents {
   snapshot::PosixDisk disk_;
   snapshot::Storage storage_;
   member::DiskWorker disk_worker_;
+  StoredSnapshots snapshots_;
   std::vector<std::string> notices_;
   member::Member member_;
   std::optional<peer::Network> network_;
@@ -270,14 +291,22 @@ class Runtime::Loop final : peer::LinkEvents {
   std::optional<WorkerThread<Chore>> checkpoint_thread_;
 };
 
-Runtime::Runtime(asio::io_context& io, const config::Config& config,
+Runtime::Runtime(asio::io_context& io, const config::Config& config, metrics::Meters& meters,
                  std::function<void(int)> on_farewell)
-    : loop_(std::make_unique<Loop>(io, config, std::move(on_farewell))) {}
+    : loop_(std::make_unique<Loop>(io, config, meters, std::move(on_farewell))) {}
 
 Runtime::~Runtime() = default;
 
 member::Service& Runtime::service() {
   return loop_->service();
+}
+
+Snapshots& Runtime::snapshots() {
+  return loop_->snapshots();
+}
+
+void Runtime::reload(const config::Config& config) {
+  loop_->reload(config);
 }
 
 void Runtime::close() {

@@ -3,8 +3,7 @@
 #include <functional>
 #include <memory>
 
-#include "daemon/config/config.hpp"
-#include "daemon/member/service.hpp"
+#include "daemon/facilities.hpp"
 
 namespace boost::asio {
 class io_context;
@@ -19,11 +18,14 @@ class Runtime {
   /// Recovers the data directory and starts to look for peers.
   /// Throws config::ConfigError or snapshot::StorageError.
   /// `on_farewell` is given an exit code once the member has no more part in the ensemble.
-  Runtime(boost::asio::io_context& io, const config::Config& config,
+  Runtime(boost::asio::io_context& io, const config::Config& config, metrics::Meters& meters,
           std::function<void(int)> on_farewell);
   ~Runtime();
 
   [[nodiscard]] member::Service& service();
+  [[nodiscard]] Snapshots& snapshots();
+  /// Takes the peers' secrets from a configuration that has been read again.
+  void reload(const config::Config& config);
   /// Leaves the ensemble, lets the disk finish, and seals the log. The io_context must be stopped.
   void close();
 

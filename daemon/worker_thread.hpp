@@ -38,6 +38,12 @@ class WorkerThread {
     arrived_.notify_one();
   }
 
+  void add(Job job) {
+    std::vector<Job> jobs;
+    jobs.push_back(std::move(job));
+    add(std::move(jobs));
+  }
+
  private:
   void run() {
     for (std::vector<Job> jobs; take(jobs); jobs.clear()) work_(jobs);

@@ -68,7 +68,6 @@ class Outbox {
   Ticket issue(DiskJob job);
   void complete(std::size_t jobs);
   [[nodiscard]] Ticket last_issued() const { return issued_; }
-  [[nodiscard]] Ticket last_done() const { return done_; }
   [[nodiscard]] bool is_done(Ticket ticket) const { return ticket <= done_; }
 
   [[nodiscard]] Actions take() { return std::exchange(actions_, {}); }

@@ -12,6 +12,7 @@
 #include "common/codec.hpp"
 #include "snapshot/checkpoint.hpp"
 #include "snapshot/layout.hpp"
+#include "snapshot/loans.hpp"
 #include "snapshot/log.hpp"
 #include "snapshot/metadata.hpp"
 
@@ -92,6 +93,9 @@ struct Storage::Parts {
   /// Keeps a checkpoint from being written while `store` is replaced.
   std::mutex store_mutex;
   CheckpointStore store;
+  /// The same for opening a reader, which so need not wait for a checkpoint.
+  std::mutex loans_mutex;
+  Loans loans;
   std::atomic<Zxid> checkpoint;
   std::optional<Log> log;
   std::optional<Incoming> incoming;
@@ -159,7 +163,8 @@ void Storage::begin_log_at_checkpoint() {
 }
 
 std::unique_ptr<SnapshotReader> Storage::read_snapshot() {
-  return parts_->store.read_snapshot();
+  const std::scoped_lock lock(parts_->loans_mutex);
+  return parts_->loans.lend(parts_->store.read_snapshot());
 }
 
 void Storage::begin_snapshot() {
@@ -191,12 +196,13 @@ LoadedState Storage::install_snapshot() {
     throw bad_snapshot(parts_->disk, incoming, error.what());
   }
 
-  const std::scoped_lock lock(parts_->store_mutex);
+  const std::scoped_lock lock(parts_->store_mutex, parts_->loans_mutex);
   if (state.zxid < parts_->checkpoint.load()) {
     throw bad_snapshot(parts_->disk, incoming, "it is older than this member's checkpoint");
   }
   const Generation retired = parts_->metadata.get().generation;
   parts_->log->restart_after(state.zxid, incoming.generation);
+  parts_->loans.recall();
   parts_->store = std::move(incoming.store);
   parts_->checkpoint = state.zxid;
   parts_->incoming.reset();

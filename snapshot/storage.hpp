@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -60,8 +61,12 @@ struct Recovered {
   std::vector<std::string> notices;
 };
 
-/// Streams the checkpoint that was newest when it was opened, in bounded memory.
-/// It must not outlive its Storage, or a call of install_snapshot.
+struct SnapshotReplaced : std::runtime_error {
+  SnapshotReplaced() : runtime_error("this member's state was replaced by one from its leader") {}
+};
+
+/// Streams the checkpoint that was newest when it was opened, in bounded memory. After
+/// install_snapshot, or the end of its Storage, it throws SnapshotReplaced.
 class SnapshotReader {
  public:
   struct Chunk {
@@ -76,8 +81,9 @@ class SnapshotReader {
 };
 
 /// A member's data directory. Calls block on the disk. One thread makes all of them, except that
-/// another may call write_checkpoint at the same time. A crash at any point leaves a directory
-/// that opens. Every failure throws StorageError, after which the process must end.
+/// another may call write_checkpoint and read_snapshot at the same time. A crash at any point
+/// leaves a directory that opens. Every failure throws StorageError, after which the process must
+/// end.
 class Storage {
  public:
   /// Creates or recovers the directory, and moves what it held into `recovered`.

@@ -231,7 +231,7 @@ const Address& Config::peer_address() const {
   return self->address;
 }
 
-Config load(const std::filesystem::path& file) {
+Config load(const std::filesystem::path& file, const std::optional<std::filesystem::path>&) {
   const Settings top = Setting::read(file).fields(top_keys);
   Config config;
   config.data_dir = file.parent_path() / config.data_dir;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <stdexcept>
@@ -26,6 +27,17 @@ struct MemberConfig {
   friend bool operator==(const MemberConfig&, const MemberConfig&) = default;
 };
 
+/// PEM files, for both client ports.
+struct TlsFiles {
+  std::filesystem::path certificate;
+  std::filesystem::path key;
+  /// A client that shows a certificate signed by one of these is authenticated by it.
+  std::optional<std::filesystem::path> client_ca;
+  friend bool operator==(const TlsFiles&, const TlsFiles&) = default;
+};
+
+enum class LogFormat : std::uint8_t { text, json };
+
 /// The defaults are one durable member on loopback.
 struct Config {
   MemberId id{1};
@@ -33,6 +45,8 @@ struct Config {
   std::string protocol = "zab";
   /// What `secret_file` holds.
   std::string secret;
+  /// What `other_secret_file` holds: peers are accepted with it too, while the secret is rotated.
+  std::string other_secret;
   /// If not set, the member keeps a token of its own; see admin_token.hpp.
   std::optional<std::filesystem::path> admin_token_file;
   Address http{"127.0.0.1", 2180};
@@ -43,9 +57,14 @@ struct Config {
   std::vector<MemberConfig> members;
   /// In place of `members`: the peer port of any member of the ensemble to join.
   std::optional<Address> join;
+  std::optional<TlsFiles> tls;
+  bool require_authentication = false;
+  /// What `users_file` holds: digest identities, as USER:HASH.
+  std::vector<std::string> users;
   bool allow_anonymous = false;
   std::vector<std::string> allowed_hosts;
   std::string log_level = "info";
+  LogFormat log_format = LogFormat::text;
   /// How long a peer may be silent before it counts as gone.
   Duration peer_timeout{500};
   /// How long a request may wait for a leader or a quorum.
@@ -58,7 +77,10 @@ struct Config {
   [[nodiscard]] const Address& peer_address() const;
 };
 
-/// Reads and validates a configuration file and the secret that it names. Throws ConfigError.
-[[nodiscard]] Config load(const std::filesystem::path& file);
+/// Reads and validates a configuration file and the secrets that it names. Throws ConfigError.
+/// A relative `secret_file`, `other_secret_file` or `admin_token_file` is this with the name added,
+/// if it is given; every other relative path starts from the file's directory.
+[[nodiscard]] Config load(const std::filesystem::path& file,
+                          const std::optional<std::filesystem::path>& secrets_prefix = {});
 
 }  // namespace zabd::config

@@ -9,7 +9,9 @@ add_library(
   # The routes, which know no sockets.
   acl_routes.cpp discovery_routes.cpp ensemble_routes.cpp instance.cpp lock_request.cpp
   lock_routes.cpp node_json.cpp node_routes.cpp ops.cpp registration_routes.cpp routes.cpp
-  session_routes.cpp transaction_route.cpp watch_hub.cpp watch_route.cpp)
+  session_routes.cpp transaction_route.cpp watch_hub.cpp watch_route.cpp backup_route.cpp
+  console_route.cpp)
 target_compile_definitions(zabd_http PRIVATE ZABD_VERSION="${PROJECT_VERSION}")
-target_link_libraries(zabd_http PUBLIC zabd_datatree zabd_net absl::node_hash_map
+target_link_libraries(zabd_http PUBLIC zabd_console zabd_datatree zabd_metrics zabd_net zabd_security
+                             zabd_snapshot absl::node_hash_map
                       PRIVATE absl::strings absl::time Boost::json Boost::url PkgConfig::xxhash)

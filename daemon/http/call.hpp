@@ -8,13 +8,12 @@
 #include <utility>
 #include <vector>
 
-#include "daemon/config/config.hpp"
+#include "daemon/facilities.hpp"
 #include "daemon/http/exchange.hpp"
 #include "daemon/http/failure.hpp"
 #include "daemon/http/json_writer.hpp"
 #include "daemon/http/parameters.hpp"
 #include "daemon/http/scheduler.hpp"
-#include "daemon/member/service.hpp"
 
 namespace zabd::http {
 
@@ -22,9 +21,7 @@ class LatestAcls;
 class WatchHub;
 
 /// What routes work on.
-struct Backend {
-  config::Config config;
-  member::Service& service;
+struct Backend : Facilities {
   Scheduler& scheduler;
   LatestAcls& latest_acls;
   WatchHub& watch_hub;

@@ -77,6 +77,10 @@ void acquire_lock(Call& call) {
                       .owner = owner_of(call.parameters)});
 }
 
+void list_locks(Call& call) {
+  call.send();
+}
+
 void get_lock(Call& call) {
   const std::string_view name = lock_name(call);
   const std::string path = fmt::format("{}/{}", datatree::locks_path, name);

@@ -9,6 +9,7 @@
 #include "daemon/http/credentials.hpp"
 #include "daemon/http/routes.hpp"
 #include "daemon/http/text.hpp"
+#include "daemon/security/gate.hpp"
 #include "datatree/limits.hpp"
 
 namespace zabd::http {
@@ -146,7 +147,7 @@ void Router::identify_caller(Call& call) const {
   call.caller.address = request.client_address;
   const auto authorization = request.headers.find("Authorization");
   if (!authorization) return;
-  Credentials credentials = authenticate(*authorization, admin_token_);
+  Credentials credentials = authenticate(*authorization, backend_.gate.admin_token());
   call.caller.admin = credentials.admin;
   if (credentials.digest.empty()) return;
   call.caller.digests.push_back(call.parameters.keep(std::move(credentials.digest)));

@@ -16,13 +16,11 @@ namespace zabd::http {
 /// Checks what all requests have in common, and hands each to its route.
 class Router final : public Application {
  public:
-  Router(const config::Config& config, std::string admin_token, member::Service& service,
-         Scheduler& scheduler)
-      : admin_token_(std::move(admin_token)),
-        latest_acls_(service, scheduler),
+  Router(const Facilities& facilities, Scheduler& scheduler)
+      : latest_acls_(facilities.service, scheduler),
         watch_hub_(scheduler),
-        backend_{config, service, scheduler, latest_acls_, watch_hub_},
-        guard_(config, service) {}
+        backend_{facilities, scheduler, latest_acls_, watch_hub_},
+        guard_(facilities.config, facilities.service) {}
 
   [[nodiscard]] std::size_t body_limit(const Request& head) const override;
   [[nodiscard]] bool may_overlap(const Request& earlier, const Request& later) const override;
@@ -33,7 +31,6 @@ class Router final : public Application {
   void dispatch(Call& call) const;
   void identify_caller(Call& call) const;
 
-  std::string admin_token_;
   LatestAcls latest_acls_;
   WatchHub watch_hub_;
   Backend backend_;

@@ -20,6 +20,13 @@ enum class Lane : std::uint8_t {
   writes,
 };
 
+enum class Access : std::uint8_t {
+  /// Where authentication is required, only for those who have it.
+  clients,
+  /// Shows nothing of the data.
+  anyone,
+};
+
 struct Route {
   /// A route for GET serves HEAD too.
   std::string_view method;
@@ -33,6 +40,7 @@ struct Route {
   std::size_t body_limit = 0;
   Lane lane = Lane::none;
   std::string_view summary;
+  Access access = Access::clients;
 };
 
 [[nodiscard]] std::span<const Route> routes();
@@ -61,6 +69,7 @@ void watch_node(Call& call);
 
 // lock_routes.cpp
 void acquire_lock(Call& call);
+void list_locks(Call& call);
 void get_lock(Call& call);
 void release_lock(Call& call);
 
@@ -71,6 +80,12 @@ void deregister_instance(Call& call);
 // discovery_routes.cpp
 void list_services(Call& call);
 void get_service(Call& call);
+
+// backup_route.cpp
+void get_backup(Call& call);
+
+// console_route.cpp
+void get_console(Call& call);
 
 // ensemble_routes.cpp
 void get_status(Call& call);

@@ -9,7 +9,6 @@
 #include <boost/asio/steady_timer.hpp>
 #include <sys/resource.h>
 
-#include "daemon/config/admin_token.hpp"
 #include "daemon/http/connection.hpp"
 #include "daemon/http/connection_pool.hpp"
 #include "daemon/http/router.hpp"
@@ -87,12 +86,12 @@ Limits limits_for_this_process() {
 
 class Server::Listener {
  public:
-  Listener(asio::io_context& io, const config::Config& config, member::Service& service)
+  Listener(asio::io_context& io, const Facilities& facilities)
       : io_(io),
         scheduler_(io),
-        router_(config, config::admin_token(config), service, scheduler_),
+        router_(facilities, scheduler_),
         pool_(router_, limits_for_this_process()) {
-    acceptor_.emplace(io, config.http, "HTTP", [this](net::Socket socket) {
+    acceptor_.emplace(io, facilities.config.http, "HTTP", [this](net::Socket socket) {
       std::string client = net::client_address(socket).host;
       pool_.admit(
           std::make_shared<net::OverTcp<Connection>>(std::move(socket), pool_, std::move(client)));
@@ -124,8 +123,8 @@ class Server::Listener {
   std::optional<net::Acceptor> acceptor_;
 };
 
-Server::Server(asio::io_context& io, const config::Config& config, member::Service& service)
-    : listener_(std::make_unique<Listener>(io, config, service)) {}
+Server::Server(asio::io_context& io, const Facilities& facilities)
+    : listener_(std::make_unique<Listener>(io, facilities)) {}
 
 Server::~Server() = default;
 

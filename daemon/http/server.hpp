@@ -3,8 +3,7 @@
 #include <functional>
 #include <memory>
 
-#include "daemon/config/config.hpp"
-#include "daemon/member/service.hpp"
+#include "daemon/facilities.hpp"
 
 namespace boost::asio {
 class io_context;
@@ -15,9 +14,8 @@ namespace zabd::http {
 /// The HTTP/JSON front end. Used only on the io_context's thread.
 class Server {
  public:
-  /// Listens. Throws config::ConfigError if the address cannot be bound or there is no admin
-  /// token to be had. The data directory must exist.
-  Server(boost::asio::io_context& io, const config::Config& config, member::Service& service);
+  /// Listens. Throws config::ConfigError if the address cannot be bound.
+  Server(boost::asio::io_context& io, const Facilities& facilities);
   ~Server();
 
   /// Stops accepting and closes each connection once its current request is answered, then calls

@@ -15,11 +15,27 @@ constexpr std::size_t most_unwritten = 2;
 void Checkpointer::consider(datatree::DataTree& tree, const Ledger& ledger, Zxid applied,
                             Instant now) {
   if (log_bytes_ == 0 || unwritten_ == most_unwritten) return;
-  if (!is_large(tree) && now - cut_at_ < settings_.checkpoint_age) return;
+  const bool demanded = !demands_.empty() && demands_.back().first > cut_;
+  if (!demanded && !is_large(tree) && now - cut_at_ < settings_.checkpoint_age) return;
   held_.push_back({applied, codec::encode(ledger), tree.take_changes()});
   ++unwritten_;
   log_bytes_ = 0;
+  cut_ = applied;
   cut_at_ = moved_at_ = now;
+}
+
+void Checkpointer::on_written(Zxid zxid, Instant now) {
+  --unwritten_;
+  moved_at_ = now;
+  for (; !demands_.empty() && (demands_.front().first <= zxid || is_current());
+       demands_.pop_front()) {
+    demands_.front().second();
+  }
+}
+
+void Checkpointer::demand(Zxid applied, std::function<void()> on_covered) {
+  if (is_current()) return on_covered();
+  demands_.emplace_back(applied, std::move(on_covered));
 }
 
 std::vector<snapshot::Checkpoint> Checkpointer::take_writable(Zxid durable) {

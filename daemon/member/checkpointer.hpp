@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <deque>
+#include <functional>
+#include <utility>
 #include <vector>
 
 #include "daemon/member/ledger.hpp"
@@ -22,10 +24,9 @@ class Checkpointer {
   /// The cuts that the durable log has reached. A follower can apply an entry before its own
   /// flush, and a checkpoint ahead of the log would leave a gap after a crash.
   [[nodiscard]] std::vector<snapshot::Checkpoint> take_writable(Zxid durable);
-  void on_written(Instant now) {
-    --unwritten_;
-    moved_at_ = now;
-  }
+  void on_written(Zxid zxid, Instant now);
+  /// Cuts as soon as it can, and calls back once the disk has a checkpoint that covers `applied`.
+  void demand(Zxid applied, std::function<void()> on_covered);
 
   /// A cut is overdue because the disk is still busy with earlier ones.
   [[nodiscard]] bool is_backlogged(const datatree::DataTree& tree) const;
@@ -36,14 +37,17 @@ class Checkpointer {
 
  private:
   [[nodiscard]] bool is_large(const datatree::DataTree& tree) const;
+  [[nodiscard]] bool is_current() const { return log_bytes_ == 0 && unwritten_ == 0; }
 
   const Settings& settings_;
   Instant cut_at_;
+  Zxid cut_;
   Instant moved_at_;
   /// Applied since the last cut.
   std::size_t log_bytes_ = 0;
   std::deque<snapshot::Checkpoint> held_;
   std::size_t unwritten_ = 0;
+  std::deque<std::pair<Zxid, std::function<void()>>> demands_;
 };
 
 }  // namespace zabd::member

@@ -62,6 +62,14 @@ void Member::await_fresh(ReadHandler handler) {
   wake_();
 }
 
+void Member::await_checkpoint(ReadHandler handler) {
+  await_fresh([this, handler = std::move(handler)](const std::optional<datatree::Error>& error) {
+    if (error) return handler(error);
+    checkpointer_.demand(applied_, [handler] { handler(std::nullopt); });
+    wake_();
+  });
+}
+
 void Member::keep_alive(const datatree::SessionHandle& session, ReadHandler handler) {
   // The read index covers any expiry that the leader had proposed before it saw the handle, so a
   // session that is still there by then was renewed in time.
@@ -95,6 +103,8 @@ Output Member::turn(Instant now, WallTime wall, std::span<Input> inputs) {
 
   const quorum::Standing standing = replication_.standing();
   patience_.observe(now, standing);
+  const Epoch epoch = context_.promises.current_epoch;
+  if (standing.waiting_for.empty() && std::exchange(led_epoch_, epoch) != epoch) ++elections_;
   take_answers();
   reads_.release(applied_, patience_);
   writes_.expire(patience_);
@@ -128,7 +138,7 @@ void Member::take(Input& input, Output& output) {
                    watches_.restart_at(applied_);
                  },
                  [&](CheckpointWritten& written) {
-                   checkpointer_.on_written(context_.now);
+                   checkpointer_.on_written(written.zxid, context_.now);
                    release_log(written.zxid);
                  },
              },
@@ -189,7 +199,7 @@ void Member::apply(const Entry& entry) {
   const Batch& batch = entry.batch;
   ledger_.untold += entry.elapsed;
   if (batch.is_decree() || ledger_.filter.admit(batch)) {
-    std::vector<WriteQueue::Waiter> waiters = writes_.claim(batch);
+    std::vector<WriteQueue::Waiter> waiters = writes_.claim(batch, context_.now);
     codec::Reader requests(batch.requests.view());
     for (std::uint32_t i = 0; i < batch.count; ++i) {
       applied_ = {entry.zxid.epoch, entry.zxid.counter - (batch.count - 1 - i)};

@@ -63,6 +63,7 @@ class Member final : public Service {
   [[nodiscard]] std::optional<datatree::Error> write(const datatree::Request& request,
                                                      WriteHandler handler) override;
   void await_fresh(ReadHandler handler) override;
+  void await_checkpoint(ReadHandler handler) override;
   void keep_alive(const datatree::SessionHandle& session, ReadHandler handler) override;
   void change(quorum::Change change, ReadHandler handler) override;
   [[nodiscard]] datatree::Watches& watches() override { return watches_; }
@@ -70,6 +71,7 @@ class Member final : public Service {
   [[nodiscard]] Zxid applied() const override { return applied_; }
   [[nodiscard]] Status status() const override;
   [[nodiscard]] std::vector<MemberStatus> members() const override;
+  [[nodiscard]] Statistics statistics() const override;
 
   [[nodiscard]] const quorum::Context& replication() const { return replication_.context(); }
 
@@ -105,6 +107,9 @@ class Member final : public Service {
   std::string encoded_request_;
   /// In which the queues were last dispatched.
   std::optional<quorum::Tenure> tenure_;
+  /// The last in which it had a leader, and how many such there have been.
+  Epoch led_epoch_{};
+  std::uint64_t elections_ = 0;
 
   Checkpointer checkpointer_;
   quorum::Ticket sealed_{};

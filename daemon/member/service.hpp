@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "common/histogram.hpp"
 #include "common/ids.hpp"
 #include "datatree/data_tree.hpp"
 #include "datatree/watches.hpp"
@@ -42,6 +43,18 @@ struct MemberStatus {
   std::optional<std::uint64_t> lag;
 };
 
+/// Since this process started, unless it says otherwise.
+struct Statistics {
+  /// Requests applied since the ensemble formed.
+  std::uint64_t transactions = 0;
+  /// Leaders that this member has followed or been, counted once for each epoch.
+  std::uint64_t elections = 0;
+  /// Of this member's clients' writes, from acceptance until they are applied here.
+  Histogram commit_latency;
+  /// Of the writes that are accepted and not yet answered.
+  std::size_t pending_write_bytes = 0;
+};
+
 /// What a member offers its front ends. Everything happens on the state's thread.
 /// Each handler runs exactly once, within a few seconds and never inside the call that took it.
 /// A handler may make further calls.
@@ -59,6 +72,9 @@ class Service {
                                                              WriteHandler handler) = 0;
   /// Calls back once tree() holds every write acknowledged, on any member, before this call.
   virtual void await_fresh(ReadHandler handler) = 0;
+  /// Like await_fresh, but calls back once a checkpoint on this member's disk holds them too. That
+  /// takes as long as the disk does.
+  virtual void await_checkpoint(ReadHandler handler) = 0;
   /// Like await_fresh, and writes nothing to the log. Success means that the session lives for
   /// at least its TTL from before this call; otherwise the error is no_session or no_leader.
   virtual void keep_alive(const datatree::SessionHandle& session, ReadHandler handler) = 0;
@@ -75,6 +91,7 @@ class Service {
   [[nodiscard]] virtual Zxid applied() const = 0;
   [[nodiscard]] virtual Status status() const = 0;
   [[nodiscard]] virtual std::vector<MemberStatus> members() const = 0;
+  [[nodiscard]] virtual Statistics statistics() const = 0;
 };
 
 }  // namespace zabd::member

@@ -20,6 +20,10 @@ Status Member::status() const {
           .ensemble_version = number(committed.version)};
 }
 
+Statistics Member::statistics() const {
+  return {ledger_.transactions, elections_, writes_.latency(), writes_.bytes()};
+}
+
 std::vector<MemberStatus> Member::members() const {
   const quorum::Peers& peers = replication_.peers();
   std::int64_t own_lag = 0;

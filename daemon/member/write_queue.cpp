@@ -45,10 +45,11 @@ void WriteQueue::dispatch(quorum::Context& context, quorum::Tenure tenure) {
   }
 }
 
-std::vector<WriteQueue::Waiter> WriteQueue::claim(const Batch& batch) {
+std::vector<WriteQueue::Waiter> WriteQueue::claim(const Batch& batch, Instant now) {
   if (batch.origin != forwarder_.origin()) return {};
   forwarder_.settle_through(batch.sequence);
   if (sent_.empty() || sent_.front().sequence != batch.sequence) return {};
+  latency_.observe(now - sent_.front().arrived.value_or(now), batch.count);
   return pop(sent_);
 }
 

@@ -37,10 +37,13 @@ class WriteQueue {
   }
 
   /// `batch` is about to take effect. Returns a waiter for each of its requests, or none at all.
-  [[nodiscard]] std::vector<Waiter> claim(const Batch& batch);
+  [[nodiscard]] std::vector<Waiter> claim(const Batch& batch, Instant now);
   /// A snapshot has replaced the state, and with it the results of the batches that it covers.
   void skip_to(const quorum::DuplicateFilter& filter);
   void expire(const Patience& patience);
+
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+  [[nodiscard]] const Histogram& latency() const { return latency_; }
 
  private:
   struct Group {
@@ -60,6 +63,7 @@ class WriteQueue {
   std::deque<Group> unsent_;
   std::deque<Group> sent_;
   std::size_t bytes_ = 0;
+  Histogram latency_;
 };
 
 }  // namespace zabd::member

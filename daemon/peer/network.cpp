@@ -218,6 +218,8 @@ void Network::flush() {
   if (links_) links_->flush();
 }
 
+void Network::set_secrets(const config::Config&) {}
+
 void Network::redial(MemberId peer) {
   if (links_) links_->redial(peer);
   disconnect(peer);

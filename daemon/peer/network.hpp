@@ -52,6 +52,8 @@ class Network {
   /// Dials these from now on, in place of the configured ones, and listens at this member's own
   /// address among them. Links to others stay, and anyone who holds the secret is accepted.
   void set_contacts(std::span<const config::MemberConfig> members);
+  /// Takes `secret` and `other_secret`. A link made with any other is closed and dialled again.
+  void set_secrets(const config::Config& config);
 
  private:
   class Links;

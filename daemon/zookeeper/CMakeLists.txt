@@ -7,5 +7,5 @@ add_library(
   # The protocol's requests in the tree's terms.
   identities.cpp long_read.cpp protocol.cpp reads.cpp watch_table.cpp writes.cpp)
 target_compile_definitions(zabd_zookeeper PRIVATE ZABD_VERSION="${PROJECT_VERSION}")
-target_link_libraries(zabd_zookeeper PUBLIC zabd_datatree zabd_net
+target_link_libraries(zabd_zookeeper PUBLIC zabd_datatree zabd_metrics zabd_net zabd_security
                       PRIVATE absl::flat_hash_map OpenSSL::Crypto)

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "daemon/member/service.hpp"
+#include "daemon/facilities.hpp"
 #include "daemon/zookeeper/limits.hpp"
 #include "daemon/zookeeper/link.hpp"
 #include "daemon/zookeeper/watch_table.hpp"
@@ -48,6 +48,8 @@ class Allowance {
 /// What all connections share.
 struct Commons {
   member::Service& service;
+  security::Gate& gate;
+  metrics::Meters& meters;
   /// Writes that the member has yet to answer.
   Allowance writing{limits::total_writing_bytes};
   Allowance unsent{limits::total_unsent_bytes};

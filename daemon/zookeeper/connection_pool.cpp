@@ -9,13 +9,13 @@
 
 namespace zabd::zookeeper {
 
-ConnectionPool::ConnectionPool(const config::Config& config, member::Service& service,
-                               std::size_t most_connections)
-    : commons_{service},
-      words_(config, service),
+ConnectionPool::ConnectionPool(const Facilities& facilities, std::size_t most_connections)
+    : commons_{facilities.service, facilities.gate, facilities.meters},
+      words_(facilities.config, facilities.service),
       most_connections_(most_connections),
-      session_ends_(service.watches().on_session_end([this](auto id) { on_session_end(id); })),
-      breaks_(service.watches().on_break([this](datatree::WatchEnd) { on_break(); })) {}
+      session_ends_(
+          commons_.service.watches().on_session_end([this](auto id) { on_session_end(id); })),
+      breaks_(commons_.service.watches().on_break([this](datatree::WatchEnd) { on_break(); })) {}
 
 ConnectionPool::~ConnectionPool() = default;
 

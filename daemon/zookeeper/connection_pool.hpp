@@ -23,8 +23,7 @@ class ConnectionPool {
  public:
   using Place = std::list<std::shared_ptr<Connection>>::iterator;
 
-  ConnectionPool(const config::Config& config, member::Service& service,
-                 std::size_t most_connections);
+  ConnectionPool(const Facilities& facilities, std::size_t most_connections);
   ~ConnectionPool();
 
   [[nodiscard]] bool is_full() const { return open_ >= most_connections_; }

@@ -35,9 +35,9 @@ std::size_t most_connections() {
 
 class Server::Listener {
  public:
-  Listener(asio::io_context& io, const config::Config& config, member::Service& service)
-      : io_(io), pool_(config, service, most_connections()), timer_(io) {
-    acceptor_.emplace(io, config.zookeeper, "ZooKeeper clients",
+  Listener(asio::io_context& io, const Facilities& facilities)
+      : io_(io), pool_(facilities, most_connections()), timer_(io) {
+    acceptor_.emplace(io, facilities.config.zookeeper, "ZooKeeper clients",
                       [this](net::Socket socket) { admit(std::move(socket)); });
     schedule_sweep();
   }
@@ -84,8 +84,8 @@ class Server::Listener {
   bool refusing_ = false;
 };
 
-Server::Server(asio::io_context& io, const config::Config& config, member::Service& service)
-    : listener_(std::make_unique<Listener>(io, config, service)) {}
+Server::Server(asio::io_context& io, const Facilities& facilities)
+    : listener_(std::make_unique<Listener>(io, facilities)) {}
 
 Server::~Server() = default;
 

@@ -3,8 +3,7 @@
 #include <functional>
 #include <memory>
 
-#include "daemon/config/config.hpp"
-#include "daemon/member/service.hpp"
+#include "daemon/facilities.hpp"
 
 namespace boost::asio {
 class io_context;
@@ -16,7 +15,7 @@ namespace zabd::zookeeper {
 class Server {
  public:
   /// Listens. Throws config::ConfigError if the address cannot be bound.
-  Server(boost::asio::io_context& io, const config::Config& config, member::Service& service);
+  Server(boost::asio::io_context& io, const Facilities& facilities);
   ~Server();
 
   /// Stops accepting and closes each connection once the requests under way are answered, then

@@ -9,6 +9,7 @@ build_packages=(
   g++ cmake ninja-build ccache pkg-config
   libabsl-dev libboost1.81-dev libboost-json1.81-dev libboost-url1.81-dev libcli11-dev libfmt-dev
   libleveldb-dev libsnappy-dev libspdlog-dev libssl-dev libxxhash-dev libyaml-cpp-dev zlib1g-dev
+  libsystemd-dev prometheus-cpp-dev
 )
 # What CMake looks for with ZABD_TESTS on.
 test_build_packages=("${build_packages[@]}" libgtest-dev libgmock-dev)

@@ -1,0 +1,1 @@
+add_library(zabd_console INTERFACE)

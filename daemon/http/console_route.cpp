@@ -1,0 +1,9 @@
+#include "daemon/http/routes.hpp"
+
+namespace zabd::http {
+
+void get_console(Call& call) {
+  call.send();
+}
+
+}  // namespace zabd::http

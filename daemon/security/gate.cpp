@@ -1,0 +1,15 @@
+#include "daemon/security/gate.hpp"
+
+#include "daemon/config/admin_token.hpp"
+
+namespace zabd::security {
+
+Gate::Gate(const config::Config& config) : admin_token_(config::admin_token(config)) {}
+
+void Gate::check(const config::Config&) {}
+
+void Gate::reload(const config::Config& config) {
+  admin_token_ = config::admin_token(config);
+}
+
+}  // namespace zabd::security
