@@ -1,3 +1,4 @@
+add_subdirectory(setup)
 add_subdirectory(import)
 
 add_executable(

@@ -29,13 +29,18 @@ std::string new_idempotency_key() {
   return fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
 }
 
+bool read_more(Connection& connection, std::string& body, Duration silence) {
+  if (connection.finished()) return false;
+  if (!connection.await_body(body, BootClock::now() + silence)) {
+    throw ServerDown("its reply stalled");
+  }
+  return true;
+}
+
 /// Reads to the end, however long that takes, unless nothing comes for `silence`.
 std::string read_body(Connection& connection, Duration silence) {
   std::string body;
-  while (!connection.finished()) {
-    if (!connection.await_body(body, BootClock::now() + silence)) {
-      throw ServerDown("its reply stalled");
-    }
+  while (read_more(connection, body, silence)) {
   }
   return body;
 }
@@ -230,6 +235,10 @@ std::optional<std::string> Client::next_line(Duration silence) {
   std::string line = unread_.substr(0, searched);
   unread_.erase(0, searched + 1);
   return line;
+}
+
+bool Client::next_bytes(std::string& bytes, Duration silence) {
+  return read_more(*connection_, bytes, silence);
 }
 
 void Client::move_on() {

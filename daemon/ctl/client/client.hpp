@@ -30,7 +30,7 @@ struct Request {
   bool local = false;
   /// Each endpoint is tried once, with all the patience that it would have had in the end.
   bool once = false;
-  /// The body of a successful reply is left for next_line().
+  /// The body of a successful reply is left for next_line() or next_bytes().
   bool streamed = false;
 };
 
@@ -61,6 +61,9 @@ class Client {
   /// The next whole line of a streamed reply. Empty once the stream has ended or broken, or has
   /// been silent for `silence`; the next call then goes to another member.
   [[nodiscard]] std::optional<std::string> next_line(Duration silence);
+  /// Appends what comes next of a streamed reply to `bytes`. False once it has come to its proper
+  /// end. Throws ServerDown if it breaks off or is silent for `silence`; then call move_on().
+  [[nodiscard]] bool next_bytes(std::string& bytes, Duration silence);
   /// Gives up on the present member.
   void move_on();
 

@@ -15,8 +15,9 @@
 
 #include "common/codec.hpp"
 #include "daemon/ctl/import/members.hpp"
-#include "daemon/ctl/import/output.hpp"
 #include "daemon/ctl/import/settings.hpp"
+#include "daemon/ctl/setup/fresh_directory.hpp"
+#include "daemon/ctl/setup/member_files.hpp"
 #include "datatree/path.hpp"
 #include "quorum/promises.hpp"
 #include "snapshot/import/adaptation.hpp"
@@ -116,14 +117,27 @@ void settle_obstacles(importer::Findings& findings, std::span<const std::string>
   }
 }
 
+std::string directory_of(const config::Config& member) {
+  return fmt::format("member-{}", number(member.id));
+}
+
+void configure(std::vector<config::Config>& members, const FreshDirectory& output) {
+  const std::string secret = members.size() > 1 ? new_secret() : "";
+  for (config::Config& member : members) {
+    member.data_dir = "data";
+    member.secret = secret;
+    write_member(output, directory_of(member), member);
+  }
+}
+
 void write_data(importer::Seed seed, std::span<const config::Config> members,
-                const zoo::Output& output, const importer::Progress& progress) {
+                const FreshDirectory& output, const importer::Progress& progress) {
   std::random_device entropy;
   std::vector<importer::Destination> destinations;
   for (const config::Config& member : members) {
     const DirectoryId id{std::uniform_int_distribution<std::uint64_t>()(entropy)};
-    destinations.push_back(
-        {output.data_dir_of(member.id), {member.id, member.protocol, id, seed.now}});
+    destinations.push_back({output.draft() / directory_of(member) / member.data_dir,
+                            {member.id, member.protocol, id, seed.now}});
   }
   importer::plant(std::move(seed), destinations, progress);
 }
@@ -132,7 +146,7 @@ void print_members(std::span<const config::Config> members, const fs::path& out)
   for (const config::Config& member : members) {
     const auto self = std::ranges::find(member.members, member.id, &config::MemberConfig::id);
     fmt::print("  {}{}: ZooKeeper clients on {}, HTTP on {}\n",
-               (out / zoo::Output::name_of(member.id)).native(),
+               (out / directory_of(member)).native(),
                self == member.members.end() ? "" : fmt::format(" for {}", self->address.host),
                member.zookeeper.text(), member.http.text());
   }
@@ -146,14 +160,14 @@ void import_zookeeper(const ImportZookeeperOptions& options) {
   importer::Findings findings;
   zoo::Settings settings(options.zoo_cfg);
   const importer::SourceDirectories directories = find_source(options, settings);
-  const std::vector<config::Config> members =
+  std::vector<config::Config> members =
       zoo::plan_members(settings, directories.data / "myid", findings);
   settings.account_for_the_rest(findings);
 
   require_outside(options.out, directories);
   const importer::Progress progress = ProgressPrinter();
-  zoo::Output output(options.out);
-  output.configure(members);
+  const FreshDirectory output(options.out, "--out");
+  configure(members, output);
 
   importer::Source source = importer::recover(directories, findings, progress);
   const quorum::Promises promises{.accepted_epoch = source.unused_epoch,
@@ -165,7 +179,7 @@ void import_zookeeper(const ImportZookeeperOptions& options) {
 
   const std::size_t nodes = seed.nodes.size();
   write_data(std::move(seed), members, output, progress);
-  output.publish(members);
+  output.publish();
 
   for (const std::string& note : findings.notes) fmt::print("- {}\n", note);
   fmt::print("\nImported {} nodes as of zxid {}. New zxids will be above {}.\n", nodes,
