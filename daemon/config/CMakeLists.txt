@@ -1,3 +1,4 @@
-add_library(zabd_config address.cpp admin_token.cpp config.cpp setting.cpp spelling.cpp units.cpp)
+add_library(zabd_config address.cpp admin_token.cpp config.cpp setting.cpp spelling.cpp units.cpp
+                        users.cpp)
 target_link_libraries(zabd_config PUBLIC zabd_common
                       PRIVATE absl::strings absl::time OpenSSL::Crypto yaml-cpp)

@@ -14,24 +14,43 @@
 #include "daemon/config/admin_token.hpp"
 #include "daemon/config/setting.hpp"
 #include "daemon/config/units.hpp"
+#include "daemon/config/users.hpp"
 
 namespace zabd::config {
 namespace {
 
 using namespace std::literals;
 
+using SecretsPrefix = std::optional<std::filesystem::path>;
+
 constexpr std::size_t max_members = 64;
 constexpr std::size_t min_secret_bytes = 16;
 
-constexpr std::array top_keys{"id"sv,           "data_dir"sv,        "protocol"sv,
-                              "secret_file"sv,  "listen"sv,          "members"sv,
-                              "join"sv,         "allow_anonymous"sv, "allowed_hosts"sv,
-                              "log_level"sv,    "peer_timeout"sv,    "request_timeout"sv,
-                              "retained_log"sv, "admin_token_file"sv};
+constexpr std::array top_keys{"id"sv,
+                              "data_dir"sv,
+                              "protocol"sv,
+                              "secret_file"sv,
+                              "listen"sv,
+                              "members"sv,
+                              "join"sv,
+                              "allow_anonymous"sv,
+                              "allowed_hosts"sv,
+                              "log_level"sv,
+                              "peer_timeout"sv,
+                              "request_timeout"sv,
+                              "retained_log"sv,
+                              "admin_token_file"sv,
+                              "other_secret_file"sv,
+                              "tls"sv,
+                              "require_authentication"sv,
+                              "users_file"sv,
+                              "log_format"sv};
+constexpr std::array tls_keys{"certificate"sv, "key"sv, "client_ca"sv};
 constexpr std::array listen_keys{"http"sv, "zookeeper"sv, "peer"sv};
 constexpr std::array member_keys{"id"sv, "address"sv, "role"sv};
 constexpr std::array protocols{"zab"sv, "raft"sv};
 constexpr std::array roles{"voter"sv, "observer"sv};
+constexpr std::array log_formats{"text"sv, "json"sv};
 constexpr std::array log_levels{"trace"sv, "debug"sv, "info"sv, "warn"sv, "warning"sv, "error"sv};
 
 const Setting* find(const Settings& settings, std::string_view key) {
@@ -81,32 +100,65 @@ std::vector<std::string> read_hosts(const Setting& list) {
 }
 
 /// However an editor saved the file, every member must arrive at the same bytes.
-std::string read_secret(const Setting& setting) {
-  const std::filesystem::path file = setting.path();
+std::string read_secret(const Setting& setting, const SecretsPrefix& prefix) {
+  const std::filesystem::path file = setting.path(prefix);
   std::string secret;
   try {
     secret = read_small_file(file);
   } catch (const std::system_error& error) {
-    setting.fail(fmt::format("cannot read secret_file {}: {}", file.string(), error.what()));
+    setting.fail(fmt::format("cannot read {} {}: {}", setting.name(), file.string(), error.what()));
   }
   absl::StripAsciiWhitespace(&secret);
   if (secret.size() < min_secret_bytes) {
     setting.fail(fmt::format(
-        "secret_file {} is {}: it needs at least {} bytes, such as from `openssl rand -hex 32`",
-        file.string(), secret.empty() ? "empty" : "too short", min_secret_bytes));
+        "{} {} is {}: it needs at least {} bytes, such as from `openssl rand -hex 32`",
+        setting.name(), file.string(), secret.empty() ? "empty" : "too short", min_secret_bytes));
   }
   return secret;
 }
 
 /// Reads the token now, so that --check finds a bad one.
-std::filesystem::path read_token_file(const Setting& setting) {
-  std::filesystem::path file = setting.path();
+std::filesystem::path read_token_file(const Setting& setting, const SecretsPrefix& prefix) {
+  std::filesystem::path file = setting.path(prefix);
   try {
     std::ignore = read_admin_token(file);
   } catch (const ConfigError& error) {
     setting.fail(error.what());
   }
   return file;
+}
+
+TlsFiles read_tls(const Setting& setting) {
+  const Settings fields = setting.fields(tls_keys);
+  const Setting* certificate = find(fields, "certificate");
+  const Setting* key = find(fields, "key");
+  if (certificate == nullptr || key == nullptr) setting.fail("tls needs a certificate and a key");
+  TlsFiles files{.certificate = certificate->path(), .key = key->path(), .client_ca = {}};
+  if (const auto* set = find(fields, "client_ca")) files.client_ca = set->path();
+  return files;
+}
+
+void read_access(const Settings& top, const SecretsPrefix& prefix, Config& config) {
+  if (const auto* set = find(top, "tls")) config.tls = read_tls(*set);
+  if (const auto* set = find(top, "allow_anonymous")) config.allow_anonymous = set->flag();
+  if (const auto* set = find(top, "allowed_hosts")) config.allowed_hosts = read_hosts(*set);
+  if (const auto* set = find(top, "admin_token_file")) {
+    config.admin_token_file = read_token_file(*set, prefix);
+  }
+  if (const auto* set = find(top, "require_authentication")) {
+    config.require_authentication = set->flag();
+    if (config.require_authentication && config.allow_anonymous) {
+      set->fail("require_authentication and allow_anonymous contradict each other: remove one");
+    }
+  }
+  if (const auto* set = find(top, "users_file")) {
+    const std::filesystem::path file = set->path();
+    try {
+      config.users = read_users(file);
+    } catch (const ConfigError& error) {
+      set->fail(error.what());
+    }
+  }
 }
 
 MemberConfig read_member(const Setting& item, const std::vector<MemberConfig>& earlier) {
@@ -148,7 +200,7 @@ std::vector<MemberConfig> read_members(const Setting& list) {
   return members;
 }
 
-void read_ensemble(const Settings& top, Config& config) {
+void read_ensemble(const Settings& top, const SecretsPrefix& prefix, Config& config) {
   const Setting* id = find(top, "id");
   const Setting* members = find(top, "members");
   if (id != nullptr) config.id = read_id(*id);
@@ -160,7 +212,7 @@ void read_ensemble(const Settings& top, Config& config) {
     if (secret_file == nullptr) join->fail("secret_file is required to join an ensemble");
     config.join = read_address(*join);
     if (config.join->is_wildcard()) join->reject("name the host of a member");
-    config.secret = read_secret(*secret_file);
+    config.secret = read_secret(*secret_file, prefix);
   }
   if (members == nullptr || config.members.empty()) return;
 
@@ -173,15 +225,15 @@ void read_ensemble(const Settings& top, Config& config) {
   // With a secret, a member on its own listens for those that will join it.
   if (alone && secret_file == nullptr) return;
   if (secret_file == nullptr) members->fail("secret_file is required with more than one member");
-  config.secret = read_secret(*secret_file);
+  config.secret = read_secret(*secret_file, prefix);
 }
 
 Address read_client_address(const Setting& setting, const Config& config) {
   Address address = read_address(setting);
-  if (!address.is_loopback() && !config.allow_anonymous) {
+  if (!address.is_loopback() && !config.require_authentication && !config.allow_anonymous) {
     setting.reject(
         "this is not a loopback address, so anyone who reaches it could read and write; "
-        "set allow_anonymous: true to accept that");
+        "set require_authentication: true, or allow_anonymous: true to accept that");
   }
   return address;
 }
@@ -231,21 +283,25 @@ const Address& Config::peer_address() const {
   return self->address;
 }
 
-Config load(const std::filesystem::path& file, const std::optional<std::filesystem::path>&) {
+Config load(const std::filesystem::path& file, const SecretsPrefix& secrets_prefix) {
   const Settings top = Setting::read(file).fields(top_keys);
   Config config;
   config.data_dir = file.parent_path() / config.data_dir;
   if (const auto* set = find(top, "data_dir")) config.data_dir = set->path();
   if (const auto* set = find(top, "protocol")) config.protocol = set->choice(protocols);
-  if (const auto* set = find(top, "allow_anonymous")) config.allow_anonymous = set->flag();
-  if (const auto* set = find(top, "allowed_hosts")) config.allowed_hosts = read_hosts(*set);
+  if (const auto* set = find(top, "log_format")) {
+    config.log_format = set->choice(log_formats) == "json" ? LogFormat::json : LogFormat::text;
+  }
   if (const auto* set = find(top, "log_level")) config.log_level = set->choice(log_levels);
   if (const auto* set = find(top, "peer_timeout")) config.peer_timeout = read_timeout(*set);
   if (const auto* set = find(top, "request_timeout")) config.request_timeout = read_timeout(*set);
   if (const auto* set = find(top, "retained_log")) config.retained_log_bytes = read_size(*set);
-  if (const auto* set = find(top, "admin_token_file"))
-    config.admin_token_file = read_token_file(*set);
-  read_ensemble(top, config);
+  read_access(top, secrets_prefix, config);
+  read_ensemble(top, secrets_prefix, config);
+  if (const auto* set = find(top, "other_secret_file")) {
+    if (!top.contains("secret_file")) set->fail("other_secret_file needs secret_file beside it");
+    config.other_secret = read_secret(*set, secrets_prefix);
+  }
   read_listeners(top, config);
   return config;
 }

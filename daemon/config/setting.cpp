@@ -175,9 +175,10 @@ std::string Setting::choice(std::span<const std::string_view> options) const {
   return word;
 }
 
-std::filesystem::path Setting::path() const {
+std::filesystem::path Setting::path(const std::optional<std::filesystem::path>& prefix) const {
   const std::string written = text();
   if (written.starts_with("~/")) reject("~ is not expanded; write the full path");
+  if (prefix && !written.starts_with('/')) return prefix->string() + written;
   return file_.parent_path() / written;
 }
 

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -33,9 +34,11 @@ class Setting {
   [[nodiscard]] bool flag() const;
   /// The one of `options` that is written, in either case.
   [[nodiscard]] std::string choice(std::span<const std::string_view> options) const;
-  /// Resolved against the directory of the file.
-  [[nodiscard]] std::filesystem::path path() const;
+  /// A relative one is added to `prefix`, or else resolved against the directory of the file.
+  [[nodiscard]] std::filesystem::path path(
+      const std::optional<std::filesystem::path>& prefix = {}) const;
 
+  [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] int line() const { return line_; }
   [[noreturn]] void fail(std::string_view cause) const;
   /// Fails with the setting's name and value, then `problem`.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "daemon/config/config.hpp"
@@ -19,6 +20,8 @@ class Gate {
   void reload(const config::Config& config);
 
   [[nodiscard]] const std::string& admin_token() const { return admin_token_; }
+  /// Empty without TLS.
+  [[nodiscard]] std::optional<WallTime> certificate_expiry() const;
 
  private:
   std::string admin_token_;

@@ -1,0 +1,60 @@
+#include "daemon/config/users.hpp"
+
+#include <sstream>
+#include <string_view>
+#include <system_error>
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/escaping.h>
+#include <fmt/core.h>
+#include <openssl/sha.h>
+
+#include "daemon/config/config.hpp"
+#include "daemon/config/setting.hpp"
+
+namespace zabd::config {
+namespace {
+
+/// Identities are compared as text, so only the one spelling of a hash will do.
+bool is_digest_identity(const std::string& line) {
+  const std::size_t colon = line.find(':');
+  if (colon == 0 || colon == std::string::npos) return false;
+  const std::string written = line.substr(colon + 1);
+  std::string hash;
+  return absl::Base64Unescape(written, &hash) && hash.size() == SHA_DIGEST_LENGTH &&
+         absl::Base64Escape(hash) == written && !absl::ascii_isspace(line[colon - 1]);
+}
+
+std::string without_comment(std::string line) {
+  const std::size_t hash_sign = line.find('#', line.find(':'));
+  if (hash_sign != std::string::npos) line.resize(hash_sign);
+  absl::StripAsciiWhitespace(&line);
+  return line.starts_with('#') ? "" : line;
+}
+
+}  // namespace
+
+std::vector<std::string> read_users(const std::filesystem::path& file) {
+  std::istringstream lines;
+  try {
+    lines.str(read_small_file(file));
+  } catch (const std::system_error& error) {
+    throw ConfigError(fmt::format("cannot read users_file {}: {}", file.string(), error.what()));
+  }
+  std::vector<std::string> users;
+  int number = 1;
+  for (std::string line; std::getline(lines, line); ++number) {
+    line = without_comment(line);
+    if (line.empty()) continue;
+    if (!is_digest_identity(line)) {
+      throw ConfigError(fmt::format(
+          "line {} of {} is not USER:HASH, where HASH is what `printf %s USER:PASSWORD | openssl "
+          "sha1 -binary | base64` prints",
+          number, file.string()));
+    }
+    users.push_back(line);
+  }
+  return users;
+}
+
+}  // namespace zabd::config
