@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 
@@ -8,10 +9,21 @@
 /// Backups. Only `backup` needs an ensemble. A file named "-" is standard output or input.
 namespace zabd::ctl {
 
+/// A member on this host, named as zabd's own options would.
+struct MemberOptions {
+  /// Without one, the member is that of a zabd with no options.
+  std::optional<std::string> config;
+  /// In place of the configuration's data_dir.
+  std::optional<std::string> data_dir;
+};
+
 struct BackupOptions {
   std::string file;
-  /// Takes what the first member that answers has on its disk, with or without a leader.
+  /// Takes the last checkpoint of the first member that answers, with or without a leader.
   bool local = false;
+  /// Takes all that is in the data directory of `member`, which is stopped.
+  bool from_disk = false;
+  MemberOptions member;
 };
 
 struct VerifyBackupOptions {
@@ -20,10 +32,9 @@ struct VerifyBackupOptions {
 
 struct RestoreOptions {
   std::string file;
-  /// The member's configuration file. Without one, the member is that of a zabd with no options.
-  std::optional<std::string> config;
-  /// In place of the configuration's data_dir.
-  std::optional<std::string> data_dir;
+  MemberOptions member;
+  /// Counts as the backup's epoch if it is higher.
+  std::optional<std::uint32_t> after_epoch;
 };
 
 void backup(const Context& context, const BackupOptions& options);
