@@ -9,6 +9,7 @@
 #include "daemon/http/ops.hpp"
 #include "daemon/http/session_handle.hpp"
 #include "daemon/http/text.hpp"
+#include "daemon/metrics/meters.hpp"
 #include "datatree/path.hpp"
 #include "datatree/validation.hpp"
 
@@ -56,6 +57,7 @@ std::vector<std::string_view> Call::names(std::string_view usage, std::size_t co
 }
 
 void Call::set_head(Status status, std::string_view content_type, Zxid zxid) const {
+  if (latency_ != nullptr) latency_->observe(std::chrono::steady_clock::now() - began_);
   Reply& reply = exchange_->reply;
   const fmt::format_int digits(zxid.packed());
   reply.status = status;
@@ -72,7 +74,7 @@ void Call::send(Status status, Zxid zxid) const {
   exchange_->finish();
 }
 
-void Call::fail(const Failure& failure) const {
+void Call::send_error(const Failure& failure) const {
   JsonWriter out = json();
   out.begin_object();
   write_error_field(out, failure);
@@ -84,6 +86,11 @@ void Call::fail(const Failure& failure) const {
     exchange_->reply.add_header("Retry-After", "1");
   }
   send(failure.status, backend.service.applied());
+}
+
+void Call::fail(const Failure& failure) const {
+  backend.meters.http.count_error(failure.code);
+  send_error(failure);
 }
 
 void Call::fail(const datatree::Error& error) const {
@@ -100,6 +107,7 @@ bool Call::reads_locally() const {
 void Call::refresh(Step next) {
   const bool local = reads_locally();
   const auto session = std::exchange(refreshed_, true) ? std::nullopt : session_of(parameters);
+  time_in(backend.meters.http.read_latency);
   if (local && !session) return run(next);
   auto on_fresh = [self = shared_from_this(), next = std::move(next)](const auto& error) {
     if (error) return self->fail(*error);
@@ -128,6 +136,10 @@ void Call::run(const Step& step) {
   }
 }
 
+void Call::time_in(Histogram& latency) {
+  if (timed && !parameters.has("wait")) latency_ = &latency;
+}
+
 std::optional<std::string_view> Call::idempotency_key() const {
   const auto key = exchange_->request.headers.find("Idempotency-Key");
   if (key && key->empty()) throw bad_request("the header Idempotency-Key is empty");
@@ -143,6 +155,7 @@ void Call::write(datatree::Request request,
   }
   add_fence(request, parameters);
   request.caller = caller;
+  time_in(backend.meters.http.write_latency);
   const auto on_outcome = [self = shared_from_this(), answer = std::move(answer)](
                               const datatree::Outcome& outcome) { answer(*self, outcome); };
   std::optional<datatree::Error> refusal = datatree::validate(request);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -8,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "common/histogram.hpp"
 #include "daemon/facilities.hpp"
 #include "daemon/http/exchange.hpp"
 #include "daemon/http/failure.hpp"
@@ -46,6 +48,8 @@ class Call : public std::enable_shared_from_this<Call> {
   datatree::Caller caller;
   Parameters parameters{"parameter"};
   bool pretty = false;
+  /// Whether its `refresh` or `write` counts in the latency metrics. One with `wait` never does.
+  bool timed = true;
 
   [[nodiscard]] Exchange& exchange() const { return *exchange_; }
   [[nodiscard]] const datatree::DataTree& tree() const { return backend.service.tree(); }
@@ -60,6 +64,8 @@ class Call : public std::enable_shared_from_this<Call> {
   /// Sends the JSON that has been written.
   void send(Status status, Zxid zxid) const;
   void send() const { send(Status::ok, backend.service.applied()); }
+  void send_error(const Failure& failure) const;
+  /// Sends the error, and counts it if it is a refusal.
   void fail(const Failure& failure) const;
   void fail(const datatree::Error& error) const;
 
@@ -81,8 +87,12 @@ class Call : public std::enable_shared_from_this<Call> {
 
  private:
   void run(const Step& step);
+  void time_in(Histogram& latency);
 
   std::shared_ptr<Exchange> exchange_;
+  Instant began_ = std::chrono::steady_clock::now();
+  /// Takes the time until the reply begins.
+  Histogram* latency_ = nullptr;
   bool refreshed_ = false;
 };
 

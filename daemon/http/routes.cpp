@@ -33,6 +33,8 @@ Names writing(Names names = {}, std::span<const std::string_view> of_the_op = {}
 void get_index(Call& call) {
   JsonWriter json = call.json();
   json.begin_object();
+  json.key("console").value("/ui/");
+  json.key("openapi").value("/v1/openapi.json");
   json.key("routes").begin_array();
   for (const Route& route : routes()) {
     json.begin_object();
@@ -77,9 +79,9 @@ std::span<const Route> routes() {
       {"POST", "/v1/locks/{name}", acquire_lock,
        writing({"session", "ttl", "wait", "shared", "limit"}), value_bytes, Lane::none,
        "Take a lock, or queue for it"},
-      {"GET", "/v1/locks", list_locks, reading({"after", "wait"}), 0, Lane::reads,
+      {"GET", "/v1/locks", list_locks, reading({"after", "wait", "limit", "from"}), 0, Lane::reads,
        "List the locks that are held"},
-      {"GET", "/v1/locks/{name}", get_lock, reading({"after", "wait"}), 0, Lane::reads,
+      {"GET", "/v1/locks/{name}", get_lock, reading({"after", "wait", "waiters"}), 0, Lane::reads,
        "See who holds a lock"},
       {"DELETE", "/v1/locks/{name}", release_lock, writing({"session", "token"}), 0, Lane::writes,
        "Release a lock"},
@@ -97,7 +99,9 @@ std::span<const Route> routes() {
        "Add a member, or change its address or role"},
       {"DELETE", "/v1/members/{id}", remove_member, taking(), 0, Lane::none, "Remove a member"},
       {"POST", "/v1/leader", hand_over, taking({"to"}), 0, Lane::none, "Hand leadership over"},
-      {"GET", "/v1/backup", get_backup, taking(), 0, Lane::none, "Stream a backup"},
+      {"GET", "/v1/backup", get_backup, taking({"consistency"}), 0, Lane::none, "Stream a backup"},
+      {"GET", "/metrics", get_metrics, taking(), 0, Lane::none, "Metrics for Prometheus"},
+      {"GET", "/v1/openapi.json", get_openapi, taking(), 0, Lane::none, "This API, as OpenAPI 3.1"},
       {"GET", "/ui/{file}", get_console, taking(), 0, Lane::none, "The web console",
        Access::anyone},
       {"GET", "/healthz", get_health, taking(), 0, Lane::none, "200 while the process works",

@@ -87,6 +87,12 @@ void get_backup(Call& call);
 // console_route.cpp
 void get_console(Call& call);
 
+// metrics_route.cpp
+void get_metrics(Call& call);
+
+// openapi_route.cpp
+void get_openapi(Call& call);
+
 // ensemble_routes.cpp
 void get_status(Call& call);
 void get_members(Call& call);

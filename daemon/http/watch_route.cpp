@@ -171,6 +171,7 @@ void watch_node(Call& call) {
                                                        : datatree::WatchScope::node;
   const bool server_sent_events =
       call.exchange().request.headers.mentions("Accept", event_stream_type);
+  call.timed = false;
   call.read([=, after = resumption_of(call)](Call& ready) {
     std::make_shared<WatchStream>(ready, path, server_sent_events)
         ->start(scope, after.value_or(ready.backend.service.applied()));

@@ -4,6 +4,8 @@
 #include <limits>
 #include <utility>
 
+#include <boost/describe/enum_to_string.hpp>
+
 namespace zabd::zookeeper {
 namespace {
 
@@ -24,6 +26,7 @@ void free_memory(std::string& bytes) {
 Pipeline::Pipeline(Commons& commons, Link& link, const Session& session, std::string address)
     : commons_(commons),
       service_(commons.service),
+      meters_(commons.meters.zookeeper),
       link_(link),
       session_(session),
       identities_(std::move(address)),
@@ -54,7 +57,7 @@ void Pipeline::take(Header header, std::string_view body, Instant arrived) {
   } else if ((header.op == OpCode::get_data || header.op == OpCode::exists) && queue_.empty() &&
              !commons_.unsent.is_spent()) {
     reads_.answer(header, body, link_.output(), budget_);
-    link_.count_reply(header, service_.applied(), arrived, now_);
+    count_reply(header, service_.applied(), arrived, meters_.read_latency);
   } else {
     queue_.push_back({header, arrived, discarded_ + bodies_.size(), body.size()});
     bodies_.append(body);
@@ -106,11 +109,15 @@ bool Pipeline::start_write(Entry& entry) {
 std::optional<datatree::Error> Pipeline::submit(const datatree::Request& request) {
   auto error =
       service_.write(request, link_.expect([this](const auto& outcome) { on_written(outcome); }));
-  if (error) link_.expect_one_less();
+  if (error) {
+    link_.expect_one_less();
+    count_refusal(*error);
+  }
   return error;
 }
 
 void Pipeline::on_written(const datatree::Outcome& outcome) {
+  if (outcome.error) count_refusal(*outcome.error);
   if (stopped_) return;
   if (outcome.error && !code_of(outcome.error->code)) return link_.hang_up();
   const Entry& head = queue_.front();
@@ -172,6 +179,7 @@ void Pipeline::begin_sync() {
 
 void Pipeline::on_synced(const std::optional<datatree::Error>& error) {
   syncing_ = false;
+  if (error) count_refusal(*error);
   if (stopped_ || error) return link_.hang_up();
   const Entry& head = queue_.front();
   Reply reply(link_.output(), head.header.xid, service_.applied());
@@ -187,7 +195,8 @@ void Pipeline::on_synced(const std::optional<datatree::Error>& error) {
 
 void Pipeline::retire_head(Zxid zxid) {
   const Entry& head = queue_.front();
-  link_.count_reply(head.header, zxid, head.arrived, now_);
+  count_reply(head.header, zxid, head.arrived,
+              is_write(head.header.op) ? meters_.write_latency : meters_.read_latency);
   window_ -= head.weight;
   --started_;
   // Moving the rest only when it is the smaller part keeps the cost per byte constant.
@@ -198,6 +207,15 @@ void Pipeline::retire_head(Zxid zxid) {
   }
   if (bodies_.empty() && bodies_.capacity() > limits::unsent_bytes) free_memory(bodies_);
   queue_.pop_front();
+}
+
+void Pipeline::count_reply(Header header, Zxid zxid, Instant arrived, Histogram& latency) {
+  link_.count_reply(header, zxid, arrived, now_);
+  latency.observe(now_ - arrived);
+}
+
+void Pipeline::count_refusal(const datatree::Error& error) {
+  meters_.count_error(boost::describe::enum_to_string(error.code, ""));
 }
 
 void Pipeline::notify(Zxid zxid, Notice notice, std::string_view path) {

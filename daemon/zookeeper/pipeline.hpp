@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "daemon/metrics/meters.hpp"
 #include "daemon/zookeeper/commons.hpp"
 #include "daemon/zookeeper/identities.hpp"
 #include "daemon/zookeeper/link.hpp"
@@ -69,12 +70,15 @@ class Pipeline {
   void on_synced(const std::optional<datatree::Error>& error);
   void on_written(const datatree::Outcome& outcome);
   void retire_head(Zxid zxid);
+  void count_reply(Header header, Zxid zxid, Instant arrived, Histogram& latency);
+  void count_refusal(const datatree::Error& error);
   void notify(Zxid zxid, Notice notice, std::string_view path);
   void drop_if_backlogged();
   [[nodiscard]] std::string_view body_of(const Entry& entry) const;
 
   Commons& commons_;
   member::Service& service_;
+  metrics::ClientMeters& meters_;
   Link& link_;
   const Session& session_;
   Identities identities_;

@@ -3,16 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
-#include <filesystem>
-#include <iterator>
-#include <system_error>
 
 #include <boost/describe/enum_to_string.hpp>
 #include <fmt/chrono.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
-#include <unistd.h>
 
+#include "daemon/metrics/resources.hpp"
 #include "datatree/path.hpp"
 
 namespace zabd::zookeeper {
@@ -46,11 +43,6 @@ double exact_ms(Traffic::Latency span) {
 Duration::rep wall_ms(Instant time) {
   const auto wall = std::chrono::system_clock::now() - (std::chrono::steady_clock::now() - time);
   return whole_ms(wall.time_since_epoch());
-}
-
-std::ptrdiff_t open_descriptors() {
-  std::error_code unreadable;
-  return std::distance(std::filesystem::directory_iterator("/proc/self/fd", unreadable), {});
 }
 
 std::string client_line(const ClientReport& client, std::string_view details) {
@@ -155,8 +147,8 @@ std::string Words::metrics(const Census& census) const {
   text += metric("ephemerals_count", tree.ephemeral_count());
   text += metric("global_sessions", tree.session_count());
   text += metric("approximate_data_size", tree.content_bytes());
-  text += metric("open_file_descriptor_count", open_descriptors());
-  text += metric("max_file_descriptor_count", sysconf(_SC_OPEN_MAX));
+  text += metric("open_file_descriptor_count", metrics::open_descriptors().value_or(0));
+  text += metric("max_file_descriptor_count", metrics::most_descriptors());
   text += metric("uptime", whole_ms(std::chrono::steady_clock::now() - started_));
   return service_.members().size() > 1 ? text + ensemble_metrics() : text;
 }

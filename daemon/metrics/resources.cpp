@@ -1,0 +1,47 @@
+#include "daemon/metrics/resources.hpp"
+
+#include <ctime>
+#include <fstream>
+#include <system_error>
+
+#include <unistd.h>
+
+namespace zabd::metrics {
+namespace {
+
+std::optional<std::size_t> resident_bytes() {
+  std::size_t mapped_pages = 0;
+  std::size_t resident_pages = 0;
+  if (!(std::ifstream("/proc/self/statm") >> mapped_pages >> resident_pages)) return std::nullopt;
+  return resident_pages * static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+}
+
+}  // namespace
+
+Resources measure_resources(const std::filesystem::path& data_dir) {
+  Resources resources{.resident_bytes = resident_bytes(),
+                      .cpu_seconds = static_cast<double>(std::clock()) / CLOCKS_PER_SEC,
+                      .open_descriptors = open_descriptors()};
+  std::error_code error;
+  if (const std::filesystem::space_info space = std::filesystem::space(data_dir, error); !error) {
+    resources.disk_bytes = space.capacity;
+    resources.free_disk_bytes = space.available;
+  }
+  return resources;
+}
+
+std::optional<std::size_t> open_descriptors() {
+  std::error_code error;
+  std::size_t count = 0;
+  for (std::filesystem::directory_iterator entry("/proc/self/fd", error); entry != end(entry);
+       entry.increment(error)) {
+    ++count;
+  }
+  return error ? std::nullopt : std::optional(count);
+}
+
+std::size_t most_descriptors() {
+  return static_cast<std::size_t>(sysconf(_SC_OPEN_MAX));
+}
+
+}  // namespace zabd::metrics
