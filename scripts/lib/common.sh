@@ -14,9 +14,11 @@ build_packages=(
 # What CMake looks for with ZABD_TESTS on.
 test_build_packages=("${build_packages[@]}" libgtest-dev libgmock-dev)
 run_packages=(curl iproute2)
+package_packages=("${build_packages[@]}" dpkg-dev file)
 test_packages=(
   "${test_build_packages[@]}" "${run_packages[@]}" python3-pytest python3-pytest-xdist tzdata jq
   zookeeper libzookeeper-mt-dev libcurator-recipes-java python3-kazoo python3-objgraph fish zsh
+  dpkg-dev file systemd
 )
 lint_packages=(
   "${test_build_packages[@]}" clang-format-19 clang-tidy-19 clang-tools-19 flake8 git mypy
