@@ -1,3 +1,6 @@
+add_library(zabd_printable printable.cpp)
+target_link_libraries(zabd_printable PUBLIC zabd_common)
+
 add_subdirectory(config)
 add_subdirectory(net)
 add_subdirectory(member)
@@ -9,7 +12,9 @@ add_subdirectory(http)
 add_subdirectory(zookeeper)
 add_subdirectory(ctl)
 
-add_executable(zabd command_line.cpp main.cpp runtime.cpp stored_snapshots.cpp)
+add_executable(zabd command_line.cpp config_source.cpp logging.cpp main.cpp notifier.cpp
+                    reloader.cpp runtime.cpp stored_snapshots.cpp)
 target_compile_definitions(zabd PRIVATE ZABD_VERSION="${PROJECT_VERSION}")
-target_link_libraries(zabd PRIVATE zabd_config zabd_http zabd_member zabd_net zabd_peer
-                                   zabd_zookeeper CLI11::CLI11)
+target_link_libraries(
+  zabd PRIVATE zabd_config zabd_http zabd_member zabd_net zabd_peer zabd_printable zabd_zookeeper
+               Boost::json CLI11::CLI11 PkgConfig::systemd)

@@ -1,5 +1,6 @@
 #include "daemon/command_line.hpp"
 
+#include <filesystem>
 #include <string>
 
 #include <CLI/CLI.hpp>
@@ -14,10 +15,23 @@ CommandLine parse_command_line(int argc, char** argv) {
   app.footer("With no configuration: one durable member on 127.0.0.1:2180, in ./zabd-data.");
   app.set_version_flag("--version", "zabd " ZABD_VERSION);
   CommandLine command;
-  std::string file;
-  CLI::Option* config = app.add_option("-c,--config", file, "This member's YAML configuration");
-  config->type_name("FILE");
-  app.add_flag("--check", command.check_only, "Only validate the configuration")->needs(config);
+  const auto add_path = [&](const char* name, const char* kind,
+                            std::optional<std::filesystem::path>& path, const char* help) {
+    const auto set = [&path](const std::string& text) { path = text; };
+    const auto filled = [](const std::string& text) { return text.empty() ? "it is empty" : ""; };
+    return app.add_option_function<std::string>(name, set, help)->type_name(kind)->check(filled);
+  };
+  CLI::Option* config =
+      add_path("-c,--config", "FILE", command.source.file, "This member's YAML configuration");
+  add_path("--state-dir", "DIR", command.source.state_dir,
+           "Keep a relative data_dir here, not beside FILE")
+      ->needs(config);
+  add_path("--secrets-dir", "DIR", command.source.secrets_dir,
+           "Find relative secret and admin token files here, not beside FILE")
+      ->needs(config);
+  app.add_flag("--check", command.check_only,
+               "Only validate the configuration and the files that it names")
+      ->needs(config);
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& done) {
@@ -25,7 +39,6 @@ CommandLine parse_command_line(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     throw config::ConfigError(fmt::format("{} (see zabd --help)", error.what()));
   }
-  if (*config) command.config = file;
   return command;
 }
 

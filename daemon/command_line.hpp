@@ -1,12 +1,13 @@
 #pragma once
 
-#include <filesystem>
 #include <optional>
+
+#include "daemon/config_source.hpp"
 
 namespace zabd {
 
 struct CommandLine {
-  std::optional<std::filesystem::path> config;
+  ConfigSource source;
   bool check_only = false;
   /// Set if parsing has said all there is to say, as for --help.
   std::optional<int> exit_now;
