@@ -132,9 +132,18 @@ const Peers::Peer* Peers::find(MemberId id) const {
   return peer == peers_.end() ? nullptr : &peer->second;
 }
 
+// A voter that starts with data, restored or imported, belongs only to an ensemble that it founds.
+// In any other, its state could pass for a part of the history.
+bool Peers::may_join(const election::VoterSet& founders) const {
+  return context_.log.last() == Zxid{} || founders.contains(context_.self) ||
+         !std::ranges::binary_search(context_.settings.file.voter_ids(), context_.self.member);
+}
+
 std::optional<election::VoterSet> Peers::find_founders() const {
   for (const auto& [id, peer] : peers_) {
-    if (peer.hello && peer.hello->founders) return peer.hello->founders;
+    if (peer.hello && peer.hello->founders && may_join(*peer.hello->founders)) {
+      return peer.hello->founders;
+    }
   }
   const std::vector<MemberId> voters = context_.settings.file.voter_ids();
   if (!std::ranges::binary_search(voters, context_.self.member)) return std::nullopt;
@@ -151,7 +160,8 @@ std::optional<election::VoterSet> Peers::find_founders() const {
     const Peer* peer = find(id);
     if (id == context_.self.member) {
       founders.seats.push_back(context_.self);
-    } else if (peer != nullptr && peer->hello && peer->hello->configured_voters == voters &&
+    } else if (peer != nullptr && peer->hello && !peer->hello->founders &&
+               peer->hello->configured_voters == voters &&
                peer->hello->last_zxid == context_.log.last()) {
       founders.seats.push_back({id, peer->hello->directory});
     } else {
@@ -176,6 +186,12 @@ void Peers::warn_if_foreign(MemberId id, const Hello& hello) {
                          "ignoring member {}: its data directory belongs to another ensemble",
                          number(id));
   }
+  if (hello.founders && !founders && !may_join(*hello.founders)) {
+    context_.outbox.note(Note::Level::error,
+                         "ignoring member {}: its ensemble formed without this member's restored "
+                         "or imported data; empty the data directory of whichever is out of place",
+                         number(id));
+  }
   if (hello.founders || founders || hello.configured_voters.empty() ||
       !std::ranges::binary_search(voters, id)) {
     return;
@@ -185,7 +201,7 @@ void Peers::warn_if_foreign(MemberId id, const Hello& hello) {
                          number(id),
                          hello.configured_voters != voters
                              ? "its configuration lists other voters than this one"
-                             : "the two data directories are not from the same import");
+                             : "the two data directories are not from the same import or backup");
   }
 }
 

@@ -52,6 +52,7 @@ class Peers {
   [[nodiscard]] const Configuration& roster() const { return roster_; }
 
  private:
+  [[nodiscard]] bool may_join(const election::VoterSet& founders) const;
   [[nodiscard]] std::optional<election::VoterSet> find_founders() const;
   void greet(MemberId id);
   void warn_if_foreign(MemberId id, const Hello& hello);

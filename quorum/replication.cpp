@@ -102,10 +102,13 @@ bool Replication::is_outdated() const {
 
 void Replication::admit_peers() {
   if (!peers_.form()) return;
-  if (!protocol_ && context_.settings.protocol == ProtocolKind::raft) {
-    protocol_ = std::make_unique<raft::Replica>(context_);
-  } else if (!protocol_) {
-    protocol_ = std::make_unique<zab::Replica>(context_);
+  if (!protocol_) {
+    context_.outbox.note(Note::Level::info, "looking for a leader: this member has started");
+    if (context_.settings.protocol == ProtocolKind::raft) {
+      protocol_ = std::make_unique<raft::Replica>(context_);
+    } else {
+      protocol_ = std::make_unique<zab::Replica>(context_);
+    }
   }
   for (const Seat peer : peers_.admit()) protocol_->peer_up(peer);
 }
