@@ -13,22 +13,11 @@
 #include "common/check.hpp"
 #include "datatree/path.hpp"
 #include "datatree/tree_builder.hpp"
-#include "snapshot/posix_disk.hpp"
 
 namespace zabd::importer {
 namespace {
 
-constexpr std::size_t part_bytes = std::size_t{4} << 20U;
 constexpr std::size_t misfits_shown = 20;
-
-struct OpenDirectory {
-  explicit OpenDirectory(const Destination& destination)
-      : disk(destination.directory), storage(disk, {}, destination.owner, recovered) {}
-
-  snapshot::PosixDisk disk;
-  snapshot::Recovered recovered;
-  snapshot::Storage storage;
-};
 
 datatree::TreeBuilder::Node translate(std::string_view path, const SourceNode& source,
                                       WallTime now) {
@@ -71,7 +60,7 @@ class Misfits {
 
 datatree::Digest write_directories(Seed& seed, std::span<const Destination> destinations,
                                    const Progress& progress) {
-  std::deque<OpenDirectory> directories;
+  std::deque<Seedbed> directories;
   for (const Destination& destination : destinations) directories.emplace_back(destination);
 
   datatree::TreeBuilder builder;
@@ -79,7 +68,7 @@ datatree::Digest write_directories(Seed& seed, std::span<const Destination> dest
   const auto write_part = [&] {
     progress("Writing the data directories", 1 - static_cast<double>(seed.nodes.size()) / total);
     const snapshot::Checkpoint part{.zxid = seed.zxid, .changes = builder.tree().take_changes()};
-    for (OpenDirectory& directory : directories) directory.storage.write_checkpoint(part);
+    for (Seedbed& directory : directories) directory.add(part);
     return part.changes.digest;
   };
 
@@ -87,14 +76,11 @@ datatree::Digest write_directories(Seed& seed, std::span<const Destination> dest
   for (auto at = seed.nodes.begin(); at != seed.nodes.end(); at = seed.nodes.erase(at)) {
     const auto& [path, node] = *at;
     if (const auto error = builder.add(translate(path, node, seed.now))) misfits.add(path, *error);
-    if (builder.tree().changed_bytes() >= part_bytes) write_part();
+    if (builder.tree().changed_bytes() >= Seedbed::part_bytes) write_part();
   }
   misfits.require_none();
   const datatree::Digest digest = write_part();
-  for (OpenDirectory& directory : directories) {
-    directory.storage.begin_log_at_checkpoint();
-    directory.storage.store_promises(seed.promises);
-  }
+  for (Seedbed& directory : directories) directory.finish(seed.promises);
   return digest;
 }
 
@@ -105,8 +91,8 @@ void plant(Seed seed, std::span<const Destination> destinations, const Progress&
   for (std::size_t i = 0; i < destinations.size(); ++i) {
     progress("Reading them back",
              static_cast<double>(i) / static_cast<double>(destinations.size()));
-    const OpenDirectory directory(destinations[i]);
-    const snapshot::LoadedState& state = directory.recovered.state;
+    Seedbed directory(destinations[i]);
+    const snapshot::LoadedState& state = directory.recovered().state;
     check(state.zxid == seed.zxid && state.tree->digest() == digest,
           "an imported directory holds the tree that was written to it");
   }

@@ -1,14 +1,13 @@
 #pragma once
 
-#include <filesystem>
 #include <span>
 #include <string>
 
 #include "common/ids.hpp"
 #include "common/time.hpp"
 #include "snapshot/import/input.hpp"
+#include "snapshot/import/seedbed.hpp"
 #include "snapshot/import/source_tree.hpp"
-#include "snapshot/storage.hpp"
 
 namespace zabd::importer {
 
@@ -20,11 +19,6 @@ struct Seed {
   std::string promises;
   /// A TTL node is left with what remains of its time at this moment.
   WallTime now;
-};
-
-struct Destination {
-  std::filesystem::path directory;
-  snapshot::Owner owner;
 };
 
 /// Makes each a new data directory, and reads it back as its member will. The seed's nodes are

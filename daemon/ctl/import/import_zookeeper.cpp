@@ -2,10 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
-#include <csignal>
-#include <cstdint>
 #include <cstdio>
-#include <random>
 #include <span>
 #include <stdexcept>
 #include <string_view>
@@ -16,6 +13,7 @@
 #include "common/codec.hpp"
 #include "daemon/ctl/import/members.hpp"
 #include "daemon/ctl/import/settings.hpp"
+#include "daemon/ctl/import/stop_signals.hpp"
 #include "daemon/ctl/setup/fresh_directory.hpp"
 #include "daemon/ctl/setup/member_files.hpp"
 #include "datatree/path.hpp"
@@ -29,22 +27,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
-volatile std::sig_atomic_t import_interrupted = 0;
-
 /// Prints each activity, and once a second how far a long one is. A signal that would end the
 /// program ends the import here instead, so that it clears up.
 class ProgressPrinter {
  public:
-  ProgressPrinter() {
-    for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
-      if (std::signal(signal, [](int) { import_interrupted = 1; }) == SIG_IGN) {
-        std::signal(signal, SIG_IGN);
-      }
-    }
-  }
+  ProgressPrinter() { defer_stop_signals(); }
 
   void operator()(std::string_view activity, double done) {
-    if (import_interrupted != 0) throw std::runtime_error("interrupted; nothing was written");
+    throw_if_stopped();
     const Instant now = std::chrono::steady_clock::now();
     if (activity != activity_) {
       activity_ = activity;
@@ -132,12 +122,11 @@ void configure(std::vector<config::Config>& members, const FreshDirectory& outpu
 
 void write_data(importer::Seed seed, std::span<const config::Config> members,
                 const FreshDirectory& output, const importer::Progress& progress) {
-  std::random_device entropy;
   std::vector<importer::Destination> destinations;
+  destinations.reserve(members.size());
   for (const config::Config& member : members) {
-    const DirectoryId id{std::uniform_int_distribution<std::uint64_t>()(entropy)};
-    destinations.push_back({output.draft() / directory_of(member) / member.data_dir,
-                            {member.id, member.protocol, id, seed.now}});
+    destinations.push_back(
+        {output.draft() / directory_of(member) / member.data_dir, member.id, member.protocol});
   }
   importer::plant(std::move(seed), destinations, progress);
 }

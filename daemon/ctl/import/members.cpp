@@ -80,7 +80,8 @@ Server read_server(const std::string& key, const Property& line, importer::Findi
     server.client = address_in(line, has_host ? parts[1] : "0.0.0.0:" + parts[1]);
   }
   if (parts.size() > 2 && !parts[2].empty()) {
-    findings.obstacles.push_back({key, "zabd has no TLS for clients, so its secure port goes"});
+    findings.obstacles.push_back(
+        {key, "its secure port goes; set tls in each zabd.yaml afterwards"});
   }
   return server;
 }

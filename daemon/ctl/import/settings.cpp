@@ -27,7 +27,8 @@ struct Safeguard {
 
 constexpr std::string_view peer_loss =
     "zabd's members use TLS keyed by a shared secret, in place of certificates and SASL";
-constexpr std::string_view tls_loss = "zabd has no TLS for clients";
+constexpr std::string_view tls_loss =
+    "TLS for clients is not carried over; set tls in each zabd.yaml afterwards";
 constexpr std::string_view sasl_loss = "zabd has no SASL";
 constexpr std::string_view anonymous_loss = "zabd would admit clients that have not authenticated";
 constexpr std::string_view super_loss = "zabd has no super user among ZooKeeper clients";
