@@ -25,7 +25,7 @@ std::string shell_word(const std::string& text) {
 /// `path` is the names of the commands that lead to `command`, and its own.
 void add_bash_case(std::string& script, const CommandSummary& command, const std::string& path) {
   std::string valued;
-  std::string files = names_a_file(command.argument_type) ? " ARGUMENT" : "";
+  std::string files = names_a_file(command.argument_type()) ? " ARGUMENT" : "";
   for (const OptionSummary& option : command.options) {
     if (option.type.empty()) continue;
     valued +=
@@ -35,7 +35,7 @@ void add_bash_case(std::string& script, const CommandSummary& command, const std
   script += fmt::format(
       "    '{}')\n      commands='{}' choices='{}'\n      options='{}'\n      valued='{} ' "
       "files='{} ' ;;\n",
-      path, fmt::join(command_words(command), " "), choices_in(command.argument_type),
+      path, fmt::join(command_words(command), " "), choices_in(command.argument_type()),
       fmt::join(option_words(command), " "), valued, files);
   for (const CommandSummary& inner : command.commands) {
     add_bash_case(script, inner, fmt::format("{} {}", path, inner.name));
@@ -70,6 +70,9 @@ _zabctl() {
     mapfile -t COMPREPLY < <(compgen -W "$options" -- "$current")
   elif [[ $files == *" $awaited "* ]]; then
     compopt -o default 2>/dev/null
+    if [[ $awaited == ARGUMENT && -n $current ]]; then
+      mapfile -t COMPREPLY < <(compgen -W "$commands" -- "$current")
+    fi
   elif [[ $awaited == ARGUMENT ]]; then
     mapfile -t COMPREPLY < <(compgen -W "$commands $choices" -- "$current")
   fi
@@ -104,7 +107,7 @@ void add_zsh_function(std::string& script, const CommandSummary& command, const 
       fmt::format("{}() {{\n  local context state state_descr line\n  _arguments -S \\\n", name);
   for (const OptionSummary& option : command.options) script += zsh_option(option);
   if (command.commands.empty()) {
-    script += fmt::format("    '*:argument:{}'\n}}\n\n", zsh_action(command.argument_type));
+    script += fmt::format("    '*:argument:{}'\n}}\n\n", zsh_action(command.argument_type()));
     return;
   }
   script += "    '1:command:->command' '*::argument:->argument' && return\n  local -a commands=(\n";
@@ -114,13 +117,13 @@ void add_zsh_function(std::string& script, const CommandSummary& command, const 
   }
   script += fmt::format(R"sh(  )
   case $state in
-    command) _describe command commands ;;
+    command) _describe command commands{1} ;;
     argument) (( $+functions[{0}_$words[1]] )) && {0}_$words[1] ;;
   esac
 }}
 
 )sh",
-                        name);
+                        name, names_a_file(command.argument_type()) ? "; _files" : "");
   for (const CommandSummary& inner : command.commands) {
     add_zsh_function(script, inner, fmt::format("{}_{}", name, inner.name));
   }
@@ -149,8 +152,8 @@ void add_fish_lines(std::string& script, const CommandSummary& command,
                           option.letter.empty() ? "" : " -s ", option.letter, value,
                           shell_word(option.description));
   }
-  if (names_a_file(command.argument_type)) script += start + " -F\n";
-  if (const std::string choices = choices_in(command.argument_type); !choices.empty()) {
+  if (names_a_file(command.argument_type())) script += start + " -F\n";
+  if (const std::string choices = choices_in(command.argument_type()); !choices.empty()) {
     script += fmt::format("{} -a '{}'\n", start, choices);
   }
   for (const CommandSummary& inner : command.commands) {

@@ -4,26 +4,9 @@
 #include <string_view>
 #include <vector>
 
+#include "daemon/ctl/summary.hpp"
+
 namespace zabd::ctl {
-
-/// A `type` of FILE or DIR completes as a file's name, and one such as a|b as those words.
-struct OptionSummary {
-  /// Both without their dashes.
-  std::string name;
-  std::string letter;
-  /// Empty for a flag.
-  std::string type;
-  std::string description;
-};
-
-struct CommandSummary {
-  std::string name;
-  std::string description;
-  std::vector<OptionSummary> options;
-  /// Of its last positional argument.
-  std::string argument_type;
-  std::vector<CommandSummary> commands;
-};
 
 /// The long options, with their dashes.
 [[nodiscard]] std::vector<std::string> option_words(const CommandSummary& command);

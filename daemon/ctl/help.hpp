@@ -10,6 +10,8 @@ struct Topic {
   const char* details;
 };
 
+inline constexpr const char* common_options = "Common options";
+
 inline constexpr Topic zabctl{"zabctl", "Reads, writes and coordinates through a zabd ensemble.",
                               R"(Examples:
   export ZABD_ENDPOINTS=zab1:2180,zab2:2180,zab3:2180
@@ -177,6 +179,64 @@ Examples:
   zabctl leader
   zabctl leader 2 --token-file /var/lib/zabd/admin.token)"};
 
+inline constexpr Topic backup{"backup", "Save one state of the whole ensemble, as administrator",
+                              R"(Writes go on meanwhile.
+
+Examples:
+  zabctl backup monday.zabd
+  zabctl backup verify monday.zabd)"};
+
+inline constexpr Topic backup_verify{"verify", "Check that a backup is whole and unaltered",
+                                     R"(It needs no ensemble.
+
+Example:
+  zabctl backup verify monday.zabd)"};
+
+inline constexpr Topic restore{
+    "restore", "Make a member of a new ensemble from a backup",
+    R"(Run it for every member, with the same file, before any of them starts. It never writes to a
+directory that holds data.
+
+Example:
+  zabctl restore monday.zabd --config /etc/zabd/zabd.yaml)"};
+
+inline constexpr Topic init{
+    "init", "Write the files of a new ensemble, with TLS and authentication",
+    R"(It writes a directory for each member, one for clients and one for the CA, and prints what to run
+next. It never overwrites a file.
+
+Examples:
+  zabctl init zab1.example.org zab2.example.org zab3.example.org
+  zabctl init 10.0.0.1 10.0.0.2 10.0.0.3 --name zab.example.org --protocol raft
+  zabctl init localhost localhost localhost   # to try it out)"};
+
+inline constexpr Topic certificate{"certificate",
+                                   "Issue a further certificate from the CA that init made",
+                                   R"(Examples:
+  zabctl certificate member zab4.example.org --output zab4
+  zabctl certificate client billing --output billing)"};
+
+inline constexpr Topic certificate_member{"member", "Issue one to a new, moved or renamed member",
+                                          R"(It is valid for localhost too.
+
+Example:
+  zabctl certificate member zab4.example.org 10.0.0.4 --output zab4)"};
+
+inline constexpr Topic certificate_client{
+    "client", "Issue one to a client",
+    R"(It also writes the files that ZooKeeper's Java client needs.
+
+Example:
+  zabctl certificate client billing --output billing --days 365)"};
+
+inline constexpr Topic user{
+    "user", "Print a line for the members' users file",
+    R"(A random password is shown on standard error. Add the line on every member, and send it SIGHUP.
+
+Examples:
+  zabctl user billing >> /etc/zabd/users
+  zabctl user billing --password-file billing.password)"};
+
 inline constexpr Topic import_zookeeper{
     "import-zookeeper", "Turn a stopped ZooKeeper's data into zabd members",
     R"(It only reads ZooKeeper's files, and needs no running ensemble.
@@ -188,5 +248,8 @@ inline constexpr Topic completion{"completion", "Print a shell's completion scri
   source <(zabctl completion bash)    # in ~/.bashrc
   source <(zabctl completion zsh)     # in ~/.zshrc, after compinit
   zabctl completion fish > ~/.config/fish/completions/zabctl.fish)"};
+
+inline constexpr Topic manual{"manual", "Print the man page", R"(Example:
+  zabctl manual | man -l -)"};
 
 }  // namespace zabd::ctl::help

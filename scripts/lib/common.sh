@@ -14,11 +14,13 @@ build_packages=(
 # What CMake looks for with ZABD_TESTS on.
 test_build_packages=("${build_packages[@]}" libgtest-dev libgmock-dev)
 run_packages=(curl iproute2)
+torture_packages=(iproute2 nftables python3)
 package_packages=("${build_packages[@]}" dpkg-dev file)
 test_packages=(
   "${test_build_packages[@]}" "${run_packages[@]}" python3-pytest python3-pytest-xdist tzdata jq
   zookeeper libzookeeper-mt-dev libcurator-recipes-java python3-kazoo python3-objgraph fish zsh
-  dpkg-dev file systemd
+  dpkg-dev file systemd groff-base openssl
+  "${torture_packages[@]}"
 )
 lint_packages=(
   "${test_build_packages[@]}" clang-format-19 clang-tidy-19 clang-tools-19 flake8 git mypy

@@ -1,5 +1,6 @@
 """What the tests of zabctl share."""
 
+import os
 import re
 import socket
 import subprocess
@@ -26,6 +27,37 @@ def fail(code, ctl, *arguments, stdin=b""):
     done = ctl(*PATIENT, *arguments, stdin=stdin)
     assert (done.returncode, done.stdout) == (code, b""), done.stderr
     return done.stderr.decode()
+
+
+class Shell:
+    """Runs lines of bash in `directory`, each after `prelude`, with no endpoint of the user's."""
+
+    def __init__(self, directory):
+        self.directory = directory
+        self.prelude = ""
+
+    def run(self, line):
+        environment = {
+            name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")
+        } | {"PATH": f"{BIN}:{os.environ['PATH']}", "ZABD_TIMEOUT": PATIENT[1],
+             # An empty list is refused, so a line that names no endpoint cannot use the default.
+             "ZABD_ENDPOINTS": ","}
+        return subprocess.run(
+            ["timeout", f"{2 * DEADLINE:g}", "bash", "-ec", f"{self.prelude}\n{line}"],
+            cwd=self.directory, env=environment, stdin=subprocess.DEVNULL, capture_output=True,
+            text=True)
+
+    def succeed(self, line):
+        """Returns the standard output."""
+        done = self.run(line)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def fail(self, code, line):
+        """Returns the message."""
+        done = self.run(line)
+        assert done.returncode == code, done.stderr
+        return done.stderr
 
 
 class Running:

@@ -54,6 +54,18 @@ def test_every_command_has_examples_and_is_in_the_manual(ctl):
             assert word in manual
 
 
+def test_the_man_page_says_what_the_help_does(ctl):
+    done = subprocess.run(["groff", "-man", "-ww", "-Tutf8", "-P-cbou"], input=ctl("manual").stdout,
+                          capture_output=True, check=True, timeout=60)
+    assert done.stderr == b""
+    page = " ".join(done.stdout.decode().split())
+    for command in "lock", "txn", "init", "member add", "backup verify":
+        for line in ctl(*command.split(), "--help").stdout.decode().splitlines():
+            if line.startswith("  ") and "-h,--help" not in line:
+                words = " ".join(line.split()).replace(",--", ", --")
+                assert words in page
+
+
 @pytest.mark.parametrize("shell", COMPLETE)
 def test_completion(ctl, shell, tmp_path):
     def complete(*words):
@@ -68,4 +80,6 @@ def test_completion(ctl, shell, tmp_path):
     assert complete("--timeout", "5s", "lock", "a", "--sh") == {"--shared"}
     assert complete("member", "re") == {"remove"}
     assert complete("member", "add", "4", "--ob") == {"--observer"}
+    assert complete("backup", "veri") == {"verify"}
+    assert complete("certificate", "client", "a", "--da") == {"--days"}
     assert complete("completion", "z") == {"zsh"}

@@ -67,7 +67,7 @@ def test_each_kind_of_failure_has_its_exit_code(ctl, root):
     (["delete", "-r", ""], "the path is empty"),
     (["delete", "-r", "/"], "--everything"),
     (["delete", "-r", "//"], "an empty name"),
-    (["get", "/a", "-e", "https://127.0.0.1:1"], "only http://"),
+    (["get", "/a", "-e", "ftp://127.0.0.1:1"], "only http://"),
     (["get", "/a", "-e", ""], "endpoints is empty"),
     (["get", "/a", "--user", "alice"], "NAME:PASSWORD"),
     (["txn", "/no/such/file"], "No such file"),

@@ -60,7 +60,7 @@ def test_an_instance_is_listed_while_its_command_runs(ctl, solo, name, register)
     (["--port", "1", "--meta", "k"], "KEY=VALUE"),
     (["--port", "1", "--id", "a/b"], "cannot be used as a name"),
     (["--port", "1", "--address", "host:80"], "host name or an IP address"),
-    (["--port", "1", "--check", "https://127.0.0.1:1/"], "curl"),
+    (["--port", "1", "--check", "ftp://127.0.0.1:1/"], "curl"),
 ])
 def test_a_mistake_is_reported_before_the_command_runs(ctl, name, options, message):
     assert message in fail(112, ctl, "register", name, *options, "--", "echo", "ran")

@@ -47,20 +47,20 @@ def site(tmp_path):
 def test_an_ensemble_gets_a_directory_for_each_member(site):
     report = imported(*site.arguments(
         f"tickTime=2000\nclientPort=2181\nmaxClientCnxns=9\n{TRIO}server.4=far:2999:3999:observer"))
-    assert site.yamls()[2] == """\
+    assert re.sub(r"(?m)^(#.*)?\n", "", site.yamls()[2]) == """\
 id: 2
 data_dir: data
-secret_file: secret
-# As with ZooKeeper, whoever reaches listen.zookeeper can do all that the ACLs allow.
-allow_anonymous: true
-listen:
-  http: "127.0.0.1:2180"
-  zookeeper: "0.0.0.0:2181"
+protocol: zab
 members:
   - {id: 1, address: "zk1.example.org:2888"}
   - {id: 2, address: "zk2.example.org:2888"}
   - {id: 3, address: "zk3.example.org:2888"}
   - {id: 4, address: "far:2999", role: observer}
+secret_file: secret
+listen:
+  http: "127.0.0.1:2180"
+  zookeeper: "0.0.0.0:2181"
+allow_anonymous: true
 """
     secrets = list(site.out.glob("*/secret"))
     assert [file.stat().st_mode & 0o777 for file in secrets] == [0o600] * 4

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <random>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -80,6 +81,8 @@ struct Client::Errand {
   /// By endpoint.
   std::map<std::size_t, std::string> faults;
   std::map<std::size_t, Failure> refusals;
+  /// The endpoints with which TLS failed, none of them among those that refused.
+  std::set<std::size_t> mismatches;
   /// Attempts that were sent and may have been applied.
   int in_doubt = 0;
 };
@@ -107,13 +110,18 @@ Reply Client::call(const Request& request) {
       side_connection_.reset();
       *settings_.last_good = current_;
       return reply;
+    } catch (const TlsMismatch& error) {
+      errand.faults[current_] = error.what();
+      errand.mismatches.insert(current_);
+      errand.refusals.erase(current_);
     } catch (const ServerDown& error) {
       // An attempt that the deadline cut short says less than the one before it.
       if (BootClock::now() < errand.deadline) errand.faults.erase(current_);
       errand.faults.emplace(current_, error.what());
     }
     move_on();
-    if (errand.refusals.size() == settings_.endpoints.size()) give_up(errand);
+    if (errand.refusals.size() + errand.mismatches.size() == settings_.endpoints.size())
+      give_up(errand);
     if (attempts % settings_.endpoints.size() == 0) {
       if (request.once) give_up(errand);
       pause_for(std::min({backoff, patience_, errand.deadline - BootClock::now()}), stop_);
@@ -150,6 +158,7 @@ Reply Client::attempt(Errand& errand) {
 }
 
 void Client::reject(Errand& errand, Failure failure) const {
+  errand.mismatches.erase(current_);
   if (failure.code() != "outcome_unknown") --errand.in_doubt;
   if (depends_on_member(failure)) errand.refusals.emplace(current_, failure);
   if (may_pass(failure) || depends_on_member(failure)) throw ServerDown(failure.what());
@@ -179,7 +188,9 @@ ReplyHead Client::await_head(const Errand& errand, Moment deadline) {
 void Client::probe(std::unique_ptr<Connection>& connection, bool local, Moment deadline) const {
   deadline = out_of_patience(deadline);
   if (!is_open(connection)) {
-    connection = std::make_unique<Connection>(settings_.endpoints[current_], deadline, stop_);
+    const Endpoint& endpoint = settings_.endpoints[current_];
+    connection = std::make_unique<Connection>(
+        endpoint.address, endpoint.tls ? settings_.tls.get() : nullptr, deadline, stop_);
   }
   connection->send("GET", local ? "/healthz" : "/readyz");
   const std::optional<ReplyHead> head = connection->await_head(deadline);
@@ -198,6 +209,9 @@ void Client::give_up(const Errand& errand) const {
   if (errand.request.keyed && errand.in_doubt > 0) {
     throw Failure("outcome_unknown", fmt::format("the write may or may not have taken effect ({})",
                                                  fmt::join(faults, "; ")));
+  }
+  if (errand.mismatches.size() == settings_.endpoints.size()) {
+    throw Failure("tls_mismatch", fmt::format("{}", fmt::join(faults, "; ")));
   }
   if (!errand.refusals.empty()) {
     const Failure& refusal = errand.refusals.begin()->second;

@@ -1,20 +1,23 @@
 #include "daemon/ctl/client/connection.hpp"
 
+#include <array>
 #include <charconv>
 #include <future>
 #include <limits>
+#include <sstream>
 #include <thread>
 #include <utility>
 
 #include <boost/asio/connect.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
-#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/asio/write.hpp>
 #include <boost/beast/http/parser.hpp>
-#include <boost/beast/http/read.hpp>
 #include <boost/beast/http/string_body.hpp>
 #include <boost/beast/http/write.hpp>
 #include <netinet/tcp.h>
+
+#include "daemon/net/tls.hpp"
 
 namespace zabd::ctl {
 namespace {
@@ -70,53 +73,100 @@ std::optional<std::uint64_t> zxid_in(std::string_view header) {
 /// Runs one asynchronous operation at a time. One that outlasts a deadline stays in progress.
 class Connection::Wire {
  public:
-  Wire(const config::Address& server, std::stop_token stop)
-      : host_(server.text()), stop_(std::move(stop)) {
-    buffer_.reserve(read_buffer_bytes);
-  }
+  Wire(config::Address server, const TlsClient* tls, std::stop_token stop)
+      : server_(std::move(server)), tls_(tls), stop_(std::move(stop)) {}
 
-  void connect(const config::Address& server, Moment deadline) {
-    asio::async_connect(socket_, resolve(server, deadline), begin_step());
+  void connect(Moment deadline) {
+    asio::async_connect(
+        socket_, resolve(server_, deadline),
+        [this](const beast::error_code& error, const tcp::endpoint&) { StepDone{this}(error, 0); });
+    step_ = Step::connecting;
     if (!finish_step(deadline)) throw ServerDown("no answer");
     socket_.set_option(tcp::no_delay(true));
     detect_dead_link(socket_);
+    if (tls_ != nullptr) shake_hands(deadline);
   }
 
   void send(std::string_view method, std::string_view target, const Headers& headers,
             std::string_view body) {
-    request_ = {};
-    request_.method_string(method);
-    request_.target(target);
-    request_.set(beast::http::field::host, host_);
-    for (const auto& [name, value] : headers) request_.set(name, value);
-    request_.body() = body;
-    request_.prepare_payload();
+    beast::http::request<beast::http::string_body> request;
+    request.method_string(method);
+    request.target(target);
+    request.set(beast::http::field::host, server_.text());
+    for (const auto& [name, value] : headers) request.set(name, value);
+    request.body() = body;
+    request.prepare_payload();
     parser.emplace();
     parser->eager(true);
     parser->body_limit(std::numeric_limits<std::uint64_t>::max());
-    beast::http::async_write(socket_, request_, begin_step());
+    std::ostringstream text;
+    text << request;
+    if (session_) session_->encrypt(text.view());
+    start_writing(session_ ? take_records() : std::move(text).str());
   }
 
-  /// Finishes the step in progress, or else reads some of the reply. False at the deadline.
+  /// Finishes the step in progress, or else takes in some of the reply. False at the deadline.
   bool advance(Moment deadline) {
-    if (!busy_) beast::http::async_read_some(socket_, buffer_, *parser, begin_step());
-    return finish_step(deadline);
+    if (step_ != Step::none) return finish_step(deadline);
+    if (parse()) return true;
+    if (!ended_) {
+      start_reading();
+      return finish_step(deadline);
+    }
+    if (!parser->got_some()) throw closed();
+    beast::error_code cut_short;
+    parser->put_eof(cut_short);
+    if (cut_short || !parser->is_done()) throw ServerDown("its reply was cut short");
+    return true;
   }
+
+  [[nodiscard]] bool ended() const { return ended_; }
 
   std::optional<beast::http::response_parser<beast::http::string_body>> parser;
 
  private:
+  enum class Step : std::uint8_t { none, connecting, writing, reading };
+
+  struct Outcome {
+    beast::error_code error;
+    std::size_t bytes = 0;
+  };
+
   struct StepDone {
     Wire* wire;
-    void operator()(const beast::error_code& error, const auto& /*result*/) const {
-      wire->busy_ = false;
-      wire->error_ = error;
+    void operator()(const beast::error_code& error, std::size_t bytes) const {
+      wire->outcome_ = Outcome{error, bytes};
     }
   };
 
-  StepDone begin_step() {
-    busy_ = true;
-    return {this};
+  /// The handshake's last message, if it is this end's, leaves with the first request.
+  void shake_hands(Moment deadline) {
+    net::Ssl ssl = tls_->begin(server_.host);
+    ssl_ = ssl.get();
+    session_ = std::make_unique<net::TlsSession>(std::move(ssl));
+    while (!session_->established()) {
+      if (ended_) throw closed();
+      session_->output().size() > 0 ? start_writing(take_records()) : start_reading();
+      if (!finish_step(deadline)) throw ServerDown("no answer to the TLS handshake");
+    }
+  }
+
+  std::string take_records() {
+    net::Buffer& output = session_->output();
+    std::string records(static_cast<const char*>(output.data().data()), output.size());
+    output.clear();
+    return records;
+  }
+
+  void start_writing(std::string bytes) {
+    outgoing_ = std::move(bytes);
+    asio::async_write(socket_, asio::buffer(outgoing_), StepDone{this});
+    step_ = Step::writing;
+  }
+
+  void start_reading() {
+    socket_.async_read_some(asio::buffer(incoming_), StepDone{this});
+    step_ = Step::reading;
   }
 
   bool finish_step(Moment deadline) {
@@ -125,26 +175,90 @@ class Connection::Wire {
     io_.run_for(deadline - BootClock::now());
     if (stop_.stop_requested()) throw Cancelled{};
     // This process may have been the slow one, and the answer be there by now.
-    if (busy_) io_.poll();
-    if (error_ == beast::http::error::end_of_stream) throw ServerDown("it closed the connection");
-    if (error_ == beast::http::error::partial_message) throw ServerDown("its reply was cut short");
-    if (error_) throw ServerDown(error_.message());
-    return !busy_;
+    if (!outcome_) io_.poll();
+    if (!outcome_) return false;
+    const Outcome outcome = *outcome_;
+    outcome_.reset();
+    const Step step = std::exchange(step_, Step::none);
+    if (outcome.error == asio::error::eof) {
+      ended_ = true;
+    } else if (outcome.error == asio::error::connection_reset && !heard_) {
+      throw closed();
+    } else if (outcome.error) {
+      throw ServerDown(outcome.error.message());
+    } else if (step == Step::reading) {
+      receive({incoming_.data(), outcome.bytes});
+    }
+    return true;
   }
 
-  std::string host_;
+  void receive(std::string_view bytes) {
+    const bool first = !std::exchange(heard_, true);
+    if (session_) return decrypt(bytes);
+    if (first && bytes.starts_with(char{SSL3_RT_ALERT})) {
+      throw TlsMismatch("it speaks TLS; write https://");
+    }
+    plain_.commit(asio::buffer_copy(plain_.prepare(bytes.size()), asio::buffer(bytes)));
+  }
+
+  void decrypt(std::string_view bytes) {
+    try {
+      session_->decrypt(bytes, plain_);
+    } catch (const net::TlsError& error) {
+      // An orderly end has no reason, and may come with the last of a reply.
+      ended_ = true;
+      if (error.reason() == 0) return;
+      const std::string cause = tls_->explain(error, ssl_, server_.host);
+      if (answered_) throw ServerDown(cause);
+      // The alert lets the server's log say why.
+      beast::error_code ignored;
+      socket_.send(session_->output().data(), 0, ignored);
+      throw TlsMismatch(cause);
+    }
+  }
+
+  /// False if the parser needs more bytes.
+  bool parse() {
+    if (plain_.size() == 0) return false;
+    answered_ = true;
+    beast::error_code error;
+    const std::size_t used = parser->put(plain_.data(), error);
+    plain_.consume(used);
+    if (error && error != beast::http::error::need_more) throw ServerDown(error.message());
+    return used > 0;
+  }
+
+  /// A server that hangs up without a word may be dying, or may expect the other scheme.
+  [[nodiscard]] ServerDown closed() const {
+    if (heard_) return ServerDown{"it closed the connection"};
+    return ServerDown{session_ ? "it closed the connection; if it does not speak TLS, write http://"
+                               : "it closed the connection; if it speaks TLS, write https://"};
+  }
+
+  config::Address server_;
+  const TlsClient* tls_;
   std::stop_token stop_;
-  beast::flat_buffer buffer_;
-  beast::http::request<beast::http::string_body> request_;
-  bool busy_ = false;
-  beast::error_code error_;
+  std::unique_ptr<net::TlsSession> session_;
+  /// The session owns it.
+  const SSL* ssl_ = nullptr;
+  std::string outgoing_;
+  std::array<char, read_buffer_bytes> incoming_{};
+  /// What has come and is not yet parsed.
+  net::Buffer plain_;
+  /// Whether any bytes have come, any of a reply, and the last.
+  bool heard_ = false;
+  bool answered_ = false;
+  bool ended_ = false;
+  Step step_ = Step::none;
+  std::optional<Outcome> outcome_;
   asio::io_context io_{1};
   tcp::socket socket_{io_};
 };
 
-Connection::Connection(const config::Address& server, Moment deadline, std::stop_token stop)
-    : wire_(std::make_unique<Wire>(server, std::move(stop))) {
-  wire_->connect(server, deadline);
+Connection::Connection(const config::Address& server, const TlsClient* tls, Moment deadline,
+                       std::stop_token stop)
+    : wire_(std::make_unique<Wire>(server, tls, std::move(stop))) {
+  wire_->connect(deadline);
 }
 
 Connection::~Connection() = default;
@@ -177,7 +291,7 @@ bool Connection::finished() const {
 }
 
 bool Connection::reusable() const {
-  return finished() && wire_->parser->keep_alive();
+  return finished() && wire_->parser->keep_alive() && !wire_->ended();
 }
 
 }  // namespace zabd::ctl

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "daemon/config/address.hpp"
+#include "daemon/ctl/client/tls.hpp"
 #include "daemon/ctl/clock.hpp"
 
 namespace zabd::ctl {
@@ -19,6 +20,12 @@ namespace zabd::ctl {
 class ServerDown : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+};
+
+/// The two ends disagree about TLS, which another attempt at this server will not mend.
+class TlsMismatch : public ServerDown {
+ public:
+  using ServerDown::ServerDown;
 };
 
 using Headers = std::vector<std::pair<std::string, std::string>>;
@@ -33,7 +40,9 @@ struct ReplyHead {
 /// Every call may throw ServerDown, or Cancelled once `stop` is requested; that ends its use.
 class Connection {
  public:
-  Connection(const config::Address& server, Moment deadline, std::stop_token stop);
+  /// Speaks TLS unless `tls` is null, which must otherwise outlive it.
+  Connection(const config::Address& server, const TlsClient* tls, Moment deadline,
+             std::stop_token stop);
   ~Connection();
 
   /// Starts a request. The reply to the one before must have been read to its end.

@@ -90,15 +90,15 @@ struct MemberListOptions {
 };
 void list_members(const Context& context, const MemberListOptions& options);
 
-struct MemberOptions {
+struct MemberChangeOptions {
   std::uint32_t id = 0;
   /// The rest is for add.
   std::string address;
   bool observer = false;
   bool no_wait = false;
 };
-void add_member(const Context& context, const MemberOptions& options);
-void remove_member(const Context& context, const MemberOptions& options);
+void add_member(const Context& context, const MemberChangeOptions& options);
+void remove_member(const Context& context, const MemberChangeOptions& options);
 
 struct LeaderOptions {
   std::optional<std::uint32_t> heir;

@@ -18,6 +18,8 @@ struct Report {
   json::value status;
   json::value members;
   std::string fault;
+  /// The fault lies in TLS.
+  bool mismatch = false;
 
   /// The leader of the latest epoch knows most about the others.
   [[nodiscard]] auto authority() const {
@@ -36,7 +38,9 @@ Report ask_for_report(const ClientSettings& settings) {
     report.status = fetch("/v1/status");
     report.members = fetch("/v1/members").at("members");
   } catch (const Failure& failure) {
-    if (failure.exit_code() == ExitCode::refused) throw;
+    // One member's bad certificate must not hide the others.
+    report.mismatch = failure.code() == "tls_mismatch";
+    if (failure.exit_code() == ExitCode::refused && !report.mismatch) throw;
     report.fault = failure.what();
   }
   return report;
@@ -45,7 +49,7 @@ Report ask_for_report(const ClientSettings& settings) {
 std::vector<Report> ask_everyone(const ClientSettings& settings) {
   std::vector<std::future<Report>> pending;
   pending.reserve(settings.endpoints.size());
-  for (const config::Address& endpoint : settings.endpoints) {
+  for (const Endpoint& endpoint : settings.endpoints) {
     pending.push_back(std::async(std::launch::async, ask_for_report, settings.only(endpoint)));
   }
   std::vector<Report> reports;
@@ -99,6 +103,7 @@ void print_members(const json::array& members) {
 
 void show_status(const Context& context, const StatusOptions& /*options*/) {
   std::vector<Report> reports = ask_everyone(context.client);
+  const bool mismatch = std::ranges::all_of(reports, &Report::mismatch);
   json::array silent;
   for (const Report& report : reports) {
     if (report.fault.empty()) continue;
@@ -116,6 +121,7 @@ void show_status(const Context& context, const StatusOptions& /*options*/) {
     if (!members.empty()) print_members(members);
     for (const json::value& endpoint : silent) notify(text_at(endpoint, "message"));
   }
+  if (mismatch) throw Failure("tls_mismatch", "no member could be asked");
   if (!quorum) {
     throw Failure("unavailable", members.empty() ? "no member answers" : "no member has a quorum");
   }

@@ -39,10 +39,10 @@ class Contender {
   void contend(const std::stop_token& stop) {
     Client client(settings_, stop);
     const std::uint64_t token = acquire(client);
-    supervisor_.start({fmt::format("ZABD_LOCK_NAME={}", options_.name),
-                       fmt::format("ZABD_LOCK_TOKEN={}", token),
-                       fmt::format("ZABD_LOCK_FENCE={}:{}", options_.name, token),
-                       endpoints_variable(settings_)});
+    supervisor_.start(command_variables(
+        settings_,
+        {fmt::format("ZABD_LOCK_NAME={}", options_.name), fmt::format("ZABD_LOCK_TOKEN={}", token),
+         fmt::format("ZABD_LOCK_FENCE={}:{}", options_.name, token)}));
     started_ = true;
     watch_grant(client, token);
     throw lock_lost(options_.name, "the grant was broken or its session ended");

@@ -34,7 +34,8 @@ std::optional<json::value> member_in(const Reply& listing, std::uint32_t id) {
 }
 
 /// What the member has yet to do, or nothing once it has the role that was asked for.
-std::optional<std::string> next_step(const json::value& member, const MemberOptions& options) {
+std::optional<std::string> next_step(const json::value& member,
+                                     const MemberChangeOptions& options) {
   if (!member.at("connected").as_bool()) return "to start and connect";
   const bool votes = member.at("voter").as_bool();
   if (options.observer ? !votes && member.at("role") == "observer" : votes) return std::nullopt;
@@ -48,7 +49,7 @@ std::optional<std::string> next_step(const json::value& member, const MemberOpti
 /// Follows a member from the reply that added it until it has its role.
 class Arrival {
  public:
-  Arrival(const Context& context, const MemberOptions& options, Reply added)
+  Arrival(const Context& context, const MemberChangeOptions& options, Reply added)
       : context_(context), options_(options), listing_(std::move(added)) {}
 
   json::value await() {
@@ -80,6 +81,7 @@ class Arrival {
       if (listing.zxid >= listing_.zxid) listing_ = std::move(listing);
       outage_.reset();
     } catch (const Failure& failure) {
+      if (failure.code() == "unauthenticated") client_ = Client(context_.client);
       outage_ = fmt::format("waiting for news of member {}: {}", options_.id, failure.what());
     }
   }
@@ -92,9 +94,9 @@ class Arrival {
   }
 
   const Context& context_;
-  const MemberOptions& options_;
-  /// Anyone may read the members, whereas only one endpoint may know the token.
-  Client client_{{context_.client.endpoints, context_.client.timeout}};
+  const MemberChangeOptions& options_;
+  /// Only one endpoint may know the token, so it is left out unless the members ask for it.
+  Client client_{context_.client.without_authorization()};
   Reply listing_;
   std::optional<std::string> outage_;
   std::string told_;
@@ -121,7 +123,7 @@ void list_members(const Context& context, const MemberListOptions& options) {
   print_table(std::move(rows));
 }
 
-void add_member(const Context& context, const MemberOptions& options) {
+void add_member(const Context& context, const MemberChangeOptions& options) {
   const std::string body =
       serialized(json::object{{"id", options.id},
                               {"address", options.address},
@@ -136,7 +138,7 @@ void add_member(const Context& context, const MemberOptions& options) {
                          options.observer ? "an observer" : "a voter", text_at(member, "address")));
 }
 
-void remove_member(const Context& context, const MemberOptions& options) {
+void remove_member(const Context& context, const MemberChangeOptions& options) {
   try {
     change_ensemble(context, "DELETE", Target(fmt::format("/v1/members/{}", options.id)));
   } catch (const Failure& failure) {

@@ -157,12 +157,14 @@ int run_registered(const Context& context, const RegisterOptions& options) {
   Registrar registrar(context.client, options.ttl,
                       Target("/v1/services").name(options.name).name(id),
                       description_of(options, address));
-  const std::optional<HealthCheck> check(options.check);
+  std::optional<HealthCheck> check;
+  if (options.check) check.emplace(*options.check, context.client.tls_files.ca);
   Health health(!check);
 
   Supervisor supervisor(options.command, grace_for(options.ttl));
-  supervisor.start({fmt::format("ZABD_SERVICE_NAME={}", options.name),
-                    fmt::format("ZABD_SERVICE_ID={}", id), endpoints_variable(context.client)});
+  supervisor.start(command_variables(
+      context.client,
+      {fmt::format("ZABD_SERVICE_NAME={}", options.name), fmt::format("ZABD_SERVICE_ID={}", id)}));
   const std::jthread checking = supervisor.beside([&](const std::stop_token& stop) {
     if (check) keep_checking(*check, options.interval, health, stop);
   });

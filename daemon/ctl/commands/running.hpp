@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <array>
 #include <climits>
+#include <initializer_list>
 #include <string>
+#include <vector>
 
 #include <unistd.h>
 
@@ -35,9 +37,12 @@ inline void check_run_options(const RunOptions& options) {
   return name.data();
 }
 
-/// So that a zabctl inside the command reaches the same ensemble.
-[[nodiscard]] inline std::string endpoints_variable(const ClientSettings& settings) {
-  return endpoints_text(settings.endpoints).insert(0, "ZABD_ENDPOINTS=");
+/// With these and what it inherits, a zabctl inside the command reaches the same ensemble.
+[[nodiscard]] inline std::vector<std::string> command_variables(
+    const ClientSettings& settings, std::initializer_list<std::string> own) {
+  std::vector<std::string> variables = variables_for(settings);
+  variables.insert(variables.end(), own);
+  return variables;
 }
 
 }  // namespace zabd::ctl

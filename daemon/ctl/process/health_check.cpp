@@ -27,11 +27,12 @@ bool begins_as_url(std::string_view text) {
   return after_scheme != std::string_view::npos && text.substr(after_scheme).starts_with("://");
 }
 
-std::optional<std::string> server_fault(const config::Address& server, const std::string& target,
-                                        Duration limit, const std::stop_token& stop) {
+std::optional<std::string> server_fault(const config::Address& server, const TlsClient* tls,
+                                        const std::string& target, Duration limit,
+                                        const std::stop_token& stop) {
   try {
     const Moment deadline = BootClock::now() + limit;
-    Connection connection(server, deadline, stop);
+    Connection connection(server, tls, deadline, stop);
     if (target.empty()) return std::nullopt;
     connection.send("GET", target, {{"Connection", "close"}});
     const std::optional<ReplyHead> head = connection.await_head(deadline);
@@ -68,7 +69,7 @@ std::optional<std::string> command_fault(const std::string& command, Duration li
 
 }  // namespace
 
-HealthCheck::HealthCheck(const std::string& description) {
+HealthCheck::HealthCheck(const std::string& description, const std::filesystem::path& ca_file) {
   if (description.empty()) throw bad_input("the check is empty");
   if (!begins_as_url(description)) {
     command_ = description;
@@ -76,24 +77,27 @@ HealthCheck::HealthCheck(const std::string& description) {
   }
   const auto url = boost::urls::parse_uri(description);
   if (!url) throw bad_input("the check '{}' is not a valid URL", description);
-  const bool http = url->scheme_id() == boost::urls::scheme::http;
+  const bool https = url->scheme_id() == boost::urls::scheme::https;
+  const bool http = https || url->scheme_id() == boost::urls::scheme::http;
   if ((!http && url->scheme() != "tcp") || url->has_userinfo()) {
     throw bad_input(
-        "a check's URL is http:// or tcp://, with no user; for more, use a command: "
+        "a check's URL is http://, https:// or tcp://, with no user; for more, use a command: "
         "--check 'curl -fsS URL'");
   }
+  const char* usual_port = https ? ":443" : ":80";
   try {
-    server_ = config::Address::parse(
-        std::string(url->encoded_host_and_port()).append(http && !url->has_port() ? ":80" : ""));
+    server_ = config::Address::parse(std::string(url->encoded_host_and_port())
+                                         .append(http && !url->has_port() ? usual_port : ""));
   } catch (const std::invalid_argument& error) {
     throw bad_input("bad check '{}': {}", description, error.what());
   }
+  if (https) tls_.emplace(ClientTlsFiles{.ca = ca_file}, SystemTrust::always);
   if (http) target_ = std::string(url->encoded_target());
   if (http && !target_.starts_with('/')) target_.insert(target_.begin(), '/');
 }
 
 std::optional<std::string> HealthCheck::fault(Duration limit, const std::stop_token& stop) const {
-  return server_ ? server_fault(*server_, target_, limit, stop)
+  return server_ ? server_fault(*server_, tls_ ? &*tls_ : nullptr, target_, limit, stop)
                  : command_fault(command_, limit, stop);
 }
 

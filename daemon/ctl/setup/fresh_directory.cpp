@@ -1,5 +1,6 @@
 #include "daemon/ctl/setup/fresh_directory.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 #include <system_error>
 #include <vector>
@@ -19,6 +20,14 @@ void sync_directory(const fs::path& path) {
   snapshot::PosixFile(path, O_DIRECTORY).sync_names();
 }
 
+/// A new file system has lost+found, and a tool may leave a hidden file.
+bool is_unused(const fs::path& directory) {
+  return std::all_of(
+      fs::directory_iterator(directory), fs::directory_iterator(), [](const fs::path& entry) {
+        return entry.filename() == "lost+found" || entry.filename().native().starts_with('.');
+      });
+}
+
 /// From `path` up to, but not including, its ancestor `keep`.
 void remove_empty_directories(fs::path path, const fs::path& keep) {
   for (; path != keep; path = path.parent_path()) ::rmdir(path.c_str());
@@ -27,11 +36,12 @@ void remove_empty_directories(fs::path path, const fs::path& keep) {
 }  // namespace
 
 FreshDirectory::FreshDirectory(const fs::path& root, std::string_view option)
-    : root_(fs::weakly_canonical(fs::absolute(root))),
+    : root_(fs::weakly_canonical(fs::current_path() / root)),
       draft_(root_ / "unfinished"),
       existing_(root_) {
+  if (root.empty()) throw std::runtime_error(fmt::format("{} is empty", option));
   while (!fs::exists(existing_)) existing_ = existing_.parent_path();
-  if (existing_ == root_ && !(fs::is_directory(root_) && fs::is_empty(root_))) {
+  if (existing_ == root_ && !(fs::is_directory(root_) && is_unused(root_))) {
     throw std::runtime_error(
         fmt::format("{} is not an empty directory; give {} a new one", root.native(), option));
   }

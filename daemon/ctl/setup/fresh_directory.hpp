@@ -20,6 +20,8 @@ class FreshDirectory {
   FreshDirectory& operator=(const FreshDirectory&) = delete;
   ~FreshDirectory();
 
+  /// Absolute.
+  [[nodiscard]] const std::filesystem::path& root() const { return root_; }
   /// Where the entries are until they are published.
   [[nodiscard]] const std::filesystem::path& draft() const { return draft_; }
   /// Writes a new file durably, at a path within the draft, and makes its directory if need be.

@@ -1,7 +1,6 @@
 #include "daemon/ctl/setup/member_files.hpp"
 
 #include <array>
-#include <tuple>
 
 #include <fmt/format.h>
 #include <unistd.h>
@@ -22,7 +21,9 @@ std::string identity_section(const config::Config& member) {
   return fmt::format(
       "# Relative paths start from this file's directory. Check it with: zabd --config FILE "
       "--check\n\n"
-      "id: {}\ndata_dir: {}\n"
+      "id: {}\n"
+      "# Under systemd, a relative one is in the unit's directory below /var/lib/zabd instead.\n"
+      "data_dir: {}\n"
       "# zab or raft: the same on every member, and fixed once there is data.\nprotocol: {}\n",
       number(member.id), yaml_path(member.data_dir), member.protocol);
 }
@@ -91,8 +92,8 @@ std::string new_secret() {
   return fmt::format("{:02x}", fmt::join(bytes, ""));
 }
 
-void write_member(const FreshDirectory& output, const std::filesystem::path& directory,
-                  const config::Config& member) {
+config::Config write_member(const FreshDirectory& output, const std::filesystem::path& directory,
+                            const config::Config& member) {
   if (!member.secret.empty()) {
     output.write(directory / "secret", member.secret + '\n', Readers::owner);
   }
@@ -107,7 +108,7 @@ void write_member(const FreshDirectory& output, const std::filesystem::path& dir
                identity_section(member) + ensemble_section(member) + listen_section(member) +
                    (member.tls ? tls_section(*member.tls) : "") + access_section(member),
                Readers::everyone);
-  std::ignore = config::load(output.draft() / directory / "zabd.yaml");
+  return config::load(output.draft() / directory / "zabd.yaml");
 }
 
 }  // namespace zabd::ctl

@@ -12,9 +12,9 @@ namespace zabd::ctl {
 [[nodiscard]] std::string new_secret();
 
 /// Writes zabd.yaml into `directory`, with the member's `secret` and `users` if it has them, and
-/// checks the result as zabd will. Paths are written as they are given, so the other files that
-/// they name must be there already. Throws std::runtime_error.
-void write_member(const FreshDirectory& output, const std::filesystem::path& directory,
-                  const config::Config& member);
+/// returns the result as zabd reads it. Paths are written as they are given, so the other files
+/// that they name must be there already. Throws std::runtime_error.
+config::Config write_member(const FreshDirectory& output, const std::filesystem::path& directory,
+                            const config::Config& member);
 
 }  // namespace zabd::ctl
