@@ -35,14 +35,6 @@ void send_members(Call& call, Status status) {
   call.send(status, call.backend.service.applied());
 }
 
-void require_admin(const Call& call) {
-  if (call.caller.admin) return;
-  throw Failure(call.caller.digests.empty() ? Status::unauthorized : Status::forbidden,
-                call.caller.digests.empty() ? "unauthenticated" : "no_auth",
-                "this needs the header Authorization: Bearer TOKEN, with the token in admin.token "
-                "in this member's data directory, or in its admin_token_file");
-}
-
 std::optional<MemberId> member_id(const Parameters& parameters, std::string_view name) {
   const std::optional<std::int64_t> id = parameters.integer(name, 1, greatest_id);
   return id ? std::optional(static_cast<MemberId>(*id)) : std::nullopt;
@@ -89,6 +81,14 @@ void affirm(Call& call, std::string_view quality) {
 }
 
 }  // namespace
+
+void require_admin(const Call& call) {
+  if (call.caller.admin) return;
+  throw Failure(call.caller.digests.empty() ? Status::unauthorized : Status::forbidden,
+                call.caller.digests.empty() ? "unauthenticated" : "no_auth",
+                "this needs the header Authorization: Bearer TOKEN, with the token in admin.token "
+                "in this member's data directory, or in its admin_token_file");
+}
 
 void get_status(Call& call) {
   const member::Service& service = call.backend.service;

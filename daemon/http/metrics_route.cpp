@@ -11,10 +11,12 @@ namespace {
 void send_metrics(const Call& call, const metrics::Resources& resources) {
   const Backend& backend = call.backend;
   call.set_head(Status::ok, metrics::exposition_type, backend.service.applied());
-  call.exchange().reply.body = metrics::expose({.service = backend.service,
-                                                .meters = backend.meters,
-                                                .protocol = backend.config.protocol,
-                                                .resources = resources});
+  call.exchange().reply.body =
+      metrics::expose({.service = backend.service,
+                       .meters = backend.meters,
+                       .protocol = backend.config.protocol,
+                       .resources = resources,
+                       .certificate_expiry = backend.gate.certificate_expiry()});
   call.exchange().finish();
 }
 

@@ -25,10 +25,24 @@ void write_yaml_scalar(JsonWriter& json, const YAML::Node& node) {
   json.value(text);
 }
 
+void write_yaml(JsonWriter& json, const YAML::Node& node);
+
+/// yaml-cpp follows aliases, but leaves merge keys to its user.
+void write_yaml_fields(JsonWriter& json, const YAML::Node& map) {
+  for (const auto& field : map) {
+    const std::string& key = field.first.Scalar();
+    if (key == "<<") {
+      write_yaml_fields(json, field.second);
+    } else {
+      write_yaml(json.escaped_key(key), field.second);
+    }
+  }
+}
+
 void write_yaml(JsonWriter& json, const YAML::Node& node) {
   if (node.IsMap()) {
     json.begin_object();
-    for (const auto& field : node) write_yaml(json.escaped_key(field.first.Scalar()), field.second);
+    write_yaml_fields(json, node);
     json.end_object();
   } else if (node.IsSequence()) {
     json.begin_array();

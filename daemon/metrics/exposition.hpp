@@ -1,10 +1,10 @@
 #pragma once
 
-#include <chrono>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "common/time.hpp"
 #include "daemon/member/service.hpp"
 #include "daemon/metrics/meters.hpp"
 #include "daemon/metrics/resources.hpp"
@@ -19,7 +19,7 @@ struct Sources {
   std::string_view protocol;
   Resources resources;
   /// Empty without TLS.
-  std::optional<std::chrono::sys_seconds> certificate_expiry;
+  std::optional<WallTime> certificate_expiry;
 };
 
 /// Every metric, in Prometheus's text format. It reads only counters, so its cost does not depend

@@ -40,6 +40,7 @@ class Pipeline {
   /// After stop, frees a slice of what is left. True once that is all.
   [[nodiscard]] bool release();
 
+  [[nodiscard]] Identities& identities() { return identities_; }
   [[nodiscard]] std::size_t outstanding() const { return queue_.size(); }
   [[nodiscard]] std::size_t queued_bytes() const { return bodies_.size(); }
   /// Frames that are made, and cannot be sent yet.

@@ -186,11 +186,12 @@ std::string Words::environment() const {
 }
 
 std::string Words::configuration() const {
+  const int port = config_.zookeeper.port;
   std::string text = fmt::format(
-      "clientPort={0}\nsecureClientPort=-1\ndataDir={1}\ndataLogDir={1}\nmaxClientCnxns=0\n"
-      "minSessionTimeout={2}\nmaxSessionTimeout={3}\nserverId={4}\n",
-      config_.zookeeper.port, config_.data_dir.string(), limits::shortest_session.count(),
-      limits::longest_session.count(), number(config_.id));
+      "clientPort={0}\nsecureClientPort={1}\ndataDir={2}\ndataLogDir={2}\nmaxClientCnxns=0\n"
+      "minSessionTimeout={3}\nmaxSessionTimeout={4}\nserverId={5}\n",
+      config_.tls ? -1 : port, config_.tls ? port : -1, config_.data_dir.string(),
+      limits::shortest_session.count(), limits::longest_session.count(), number(config_.id));
   if (service_.members().size() <= 1) return text;
   return text + fmt::format("peerType={}\nmembership: \n{}", service_.status().voter ? 0 : 1,
                             service_.tree().find(datatree::config_path)->data);

@@ -19,6 +19,7 @@ package_packages=("${build_packages[@]}" dpkg-dev file)
 test_packages=(
   "${test_build_packages[@]}" "${run_packages[@]}" python3-pytest python3-pytest-xdist tzdata jq
   zookeeper libzookeeper-mt-dev libcurator-recipes-java python3-kazoo python3-objgraph fish zsh
+  python3-jsonschema
   dpkg-dev file systemd groff-base openssl
   "${torture_packages[@]}"
 )
