@@ -1,14 +1,19 @@
 #include <algorithm>
 #include <cstdint>
+#include <iterator>
 #include <limits>
+#include <map>
 #include <memory>
+#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "daemon/http/access.hpp"
 #include "daemon/http/listing.hpp"
 #include "daemon/http/lock_request.hpp"
 #include "daemon/http/node_json.hpp"
+#include "daemon/http/ops.hpp"
 #include "daemon/http/routes.hpp"
 #include "daemon/http/session_handle.hpp"
 #include "daemon/http/waiting_read.hpp"
@@ -30,42 +35,152 @@ datatree::LockMode mode_of(const Parameters& parameters) {
   return {Kind::semaphore, static_cast<std::uint32_t>(*limit)};
 }
 
+constexpr std::int64_t default_locks_per_page = 1'000;
+/// A page is written in one turn of the loop, so it ends once it has looked at this many nodes.
+constexpr std::int64_t nodes_per_lock_page = 10'000;
+constexpr std::size_t most_waiters_shown = 1'000;
+constexpr std::size_t longest_waiter_note = 1'024;
+
+std::string lock_directory(std::string_view name) {
+  return fmt::format("{}/{}", datatree::locks_path, name);
+}
+
+/// Counts the claims that a scan of one lock's directory shows to the caller.
+class ClaimTally {
+ public:
+  enum class Found : std::uint8_t { directory, holder, other };
+
+  explicit ClaimTally(const datatree::LockView& lock) : waiting_(lock.waiting) {
+    for (const auto& holder : lock.holders) tokens_.push_back(holder.token);
+  }
+
+  Found add(const datatree::NodeView& node) {
+    if (datatree::parent_of(node.path) == datatree::locks_path) return Found::directory;
+    const bool holds = std::ranges::binary_search(tokens_, node.stat.czxid);
+    ++(holds ? holders_ : others_);
+    return holds ? Found::holder : Found::other;
+  }
+
+  [[nodiscard]] std::size_t holders() const { return holders_; }
+  /// The others lack the hidden claims, but may include some whose sessions have just ended.
+  [[nodiscard]] std::size_t waiting() const { return std::min(waiting_, others_); }
+
+ private:
+  std::vector<Zxid> tokens_;
+  std::size_t waiting_;
+  std::size_t holders_ = 0;
+  std::size_t others_ = 0;
+};
+
 class LockWriter final : public ListWriter {
  public:
-  LockWriter(const Call& call, std::string_view name) : json_(call.json()) {
-    const datatree::LockView lock = call.tree().lock(name);
-    for (const auto& holder : lock.holders) holders_.push_back(holder.token);
-    waiting_ = lock.waiting;
+  LockWriter(const Call& call, std::string_view name, bool with_waiters)
+      : call_(call),
+        name_(name),
+        with_waiters_(with_waiters),
+        json_(call.json()),
+        tally_(call.tree().lock(name)) {
     json_.begin_object();
     json_.key("name").value(name);
     json_.key("holders").begin_array();
   }
 
   void add(const datatree::NodeView& node) override {
-    if (datatree::parent_of(node.path) == datatree::locks_path) return;
-    if (!std::ranges::binary_search(holders_, node.stat.czxid)) {
-      ++others_;
-      return;
+    const ClaimTally::Found found = tally_.add(node);
+    if (found == ClaimTally::Found::holder) {
+      write_claim(node.stat.czxid, node.stat.ctime, node.data);
+    } else if (found == ClaimTally::Found::other && with_waiters_) {
+      keep_waiter(node);
     }
-    json_.begin_object();
-    json_.key("token").value(node.stat.czxid);
-    write_data_field(json_, node.data);
-    json_.end_object();
   }
 
   void end(std::optional<std::string_view> /*next*/) override {
     json_.end_array();
-    // The others lack the hidden claims, but may include some whose sessions have just ended.
-    json_.key("waiting").value(std::min(waiting_, others_));
+    json_.key("waiting").value(tally_.waiting());
+    if (with_waiters_) {
+      json_.key("waiters").begin_array();
+      for (const auto& [token, waiter] : waiters_) write_claim(token, waiter.since, waiter.note);
+      json_.end_array();
+    }
     json_.end_object();
   }
 
  private:
+  struct Waiter {
+    WallTime since;
+    std::optional<std::string> note;
+  };
+
+  /// The scan goes by name, which leaves the queue's order when the directory's counter wraps.
+  void keep_waiter(const datatree::NodeView& node) {
+    if (call_.tree().claim(name_, node.stat.czxid) == datatree::ClaimState::gone) return;
+    Waiter& waiter = waiters_[node.stat.czxid];
+    waiter.since = node.stat.ctime;
+    if (node.data.size() <= longest_waiter_note) waiter.note = node.data;
+    if (waiters_.size() > most_waiters_shown) waiters_.erase(std::prev(waiters_.end()));
+  }
+
+  void write_claim(Zxid token, WallTime since, std::optional<std::string_view> note) {
+    json_.begin_object();
+    json_.key("token").value(token);
+    if (note) write_data_field(json_, *note);
+    if (with_waiters_) json_.key("since").value(since);
+    json_.end_object();
+  }
+
+  const Call& call_;
+  std::string_view name_;
+  bool with_waiters_;
   JsonWriter json_;
-  std::vector<Zxid> holders_;
-  std::size_t waiting_ = 0;
-  std::size_t others_ = 0;
+  ClaimTally tally_;
+  std::map<Zxid, Waiter> waiters_;
 };
+
+/// Adds the number of nodes that it looks at to `effort`.
+ClaimTally tally_claims(const Call& call, std::string_view name, std::int64_t& effort) {
+  const datatree::LockView lock = call.tree().lock(name);
+  effort += static_cast<std::int64_t>(1 + lock.holders.size() + lock.waiting);
+  ClaimTally tally(lock);
+  const auto scan =
+      call.tree().scan(lock_directory(name), datatree::Listing::subtree, {}, call.caller);
+  while (const auto node = scan->next()) tally.add(*node);
+  return tally;
+}
+
+void send_lock_page(Call& call, std::string_view from, std::int64_t room) {
+  require_readable_directory(call, datatree::locks_path);
+  JsonWriter json = call.json();
+  json.begin_object();
+  json.key("locks").begin_array();
+  const auto names =
+      call.tree().scan(datatree::locks_path, datatree::Listing::children, from, call.caller);
+  std::optional<datatree::NodeView> lock = names ? names->next() : std::nullopt;
+  for (std::int64_t effort = 0; lock && room > 0 && effort < nodes_per_lock_page;
+       lock = names->next()) {
+    const ClaimTally tally = tally_claims(call, lock->path, effort);
+    if (tally.holders() + tally.waiting() == 0) continue;
+    --room;
+    json.begin_object();
+    json.key("name").value(lock->path);
+    json.key("holders").value(tally.holders());
+    json.key("waiting").value(tally.waiting());
+    json.end_object();
+  }
+  json.end_array();
+  json.key("next").value(lock ? std::optional(cursor_at(lock->path)) : std::nullopt);
+  json.end_object();
+  call.send();
+}
+
+/// Changes when a claim that the caller may see joins or leaves.
+Subject claims_under(const Call& call, std::string path) {
+  return {.path = std::move(path),
+          .scope = datatree::WatchScope::subtree,
+          .authorize = require_readable_directory,
+          .is_changed_by = [&call](const datatree::Event& event) {
+            return may_read(call.caller, event.node.acl);
+          }};
+}
 
 }  // namespace
 
@@ -78,25 +193,22 @@ void acquire_lock(Call& call) {
 }
 
 void list_locks(Call& call) {
-  call.send();
+  const std::string_view from = start_of_listing(call.parameters);
+  const std::int64_t limit =
+      call.parameters.integer("limit", 1, nodes_per_lock_page).value_or(default_locks_per_page);
+  read_when_changed(call, claims_under(call, std::string(datatree::locks_path)),
+                    [from, limit](Call& ready) { send_lock_page(ready, from, limit); });
 }
 
 void get_lock(Call& call) {
   const std::string_view name = lock_name(call);
-  const std::string path = fmt::format("{}/{}", datatree::locks_path, name);
-  const auto is_changed_by = [&call](const datatree::Event& event) {
-    return may_read(call.caller, event.node.acl);
-  };
-  read_when_changed(call,
-                    {.path = path,
-                     .scope = datatree::WatchScope::subtree,
-                     .authorize = require_readable_directory,
-                     .is_changed_by = is_changed_by},
-                    [path, name](Call& ready) {
-                      require_readable_directory(ready, path);
-                      send_listing(ready, {.path = path, .listing = datatree::Listing::subtree},
-                                   std::make_unique<LockWriter>(ready, name));
-                    });
+  const std::string path = lock_directory(name);
+  const bool with_waiters = call.parameters.flag("waiters");
+  read_when_changed(call, claims_under(call, path), [path, name, with_waiters](Call& ready) {
+    require_readable_directory(ready, path);
+    send_listing(ready, {.path = path, .listing = datatree::Listing::subtree},
+                 std::make_unique<LockWriter>(ready, name, with_waiters));
+  });
 }
 
 void release_lock(Call& call) {

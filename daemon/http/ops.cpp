@@ -47,6 +47,8 @@ Listing listing_of(const Parameters& parameters) {
   return Listing::none;
 }
 
+}  // namespace
+
 std::string_view start_of_listing(Parameters& parameters) {
   const std::string_view from = parameters.text("from").value_or("");
   if (!from.starts_with(encoded_cursor)) return from;
@@ -54,8 +56,6 @@ std::string_view start_of_listing(Parameters& parameters) {
   if (!position) throw parameters.invalid("from", "a name, a path or the 'next' of a listing");
   return parameters.keep(std::move(*position));
 }
-
-}  // namespace
 
 std::string_view without_trailing_slash(std::string_view path) {
   if (path.size() > 2 && path.ends_with('/')) path.remove_suffix(1);

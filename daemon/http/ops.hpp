@@ -49,5 +49,7 @@ void add_fence(datatree::Request& request, const Parameters& parameters);
 /// The value of `from` that resumes a listing at `position`, a name or a path. It means the same
 /// whether a client pastes it into a URL as it is, percent-encodes it or form-encodes it.
 [[nodiscard]] std::string cursor_at(std::string_view position);
+/// The position that `from` names. Throws Failure.
+[[nodiscard]] std::string_view start_of_listing(Parameters& parameters);
 
 }  // namespace zabd::http

@@ -7,6 +7,7 @@ namespace zabd::http {
 enum class Status : std::uint16_t {
   ok = 200,
   created = 201,
+  permanent_redirect = 308,
   bad_request = 400,
   unauthorized = 401,
   forbidden = 403,

@@ -19,13 +19,14 @@ package_packages=("${build_packages[@]}" dpkg-dev file)
 test_packages=(
   "${test_build_packages[@]}" "${run_packages[@]}" python3-pytest python3-pytest-xdist tzdata jq
   zookeeper libzookeeper-mt-dev libcurator-recipes-java python3-kazoo python3-objgraph fish zsh
+  chromium chromium-driver python3-selenium
   python3-jsonschema
   dpkg-dev file systemd groff-base openssl
   "${torture_packages[@]}"
 )
 lint_packages=(
   "${test_build_packages[@]}" clang-format-19 clang-tidy-19 clang-tools-19 flake8 git mypy
-  shellcheck
+  eslint node-typescript shellcheck
 )
 bench_packages=("${test_build_packages[@]}" curl python3 zookeeper)
 
