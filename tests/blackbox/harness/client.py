@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from .tls import ClientTls
 from .waiting import DEADLINE
 
 Headers = Mapping[str, str]
@@ -42,8 +43,9 @@ class Reply:
 class Client(ABC):
     """Sends each target exactly as given, and never repeats a request."""
 
-    def __init__(self, port: int) -> None:
+    def __init__(self, port: int, tls: ClientTls | None = None) -> None:
         self.port = port
+        self.tls = tls
 
     @abstractmethod
     def request(self, method: str, target: str, body: bytes | str | None = None,
@@ -66,9 +68,11 @@ class Client(ABC):
 class KeepAlive(Client):
     """One connection, opened again if the server has closed it. For one thread at a time."""
 
-    def __init__(self, port: int, timeout: float = DEADLINE) -> None:
-        super().__init__(port)
-        self._connection = http.client.HTTPConnection("127.0.0.1", port, timeout=timeout)
+    def __init__(self, port: int, timeout: float = DEADLINE, tls: ClientTls | None = None) -> None:
+        super().__init__(port, tls)
+        self._connection = (
+            http.client.HTTPSConnection("127.0.0.1", port, timeout=timeout, context=tls.context())
+            if tls else http.client.HTTPConnection("127.0.0.1", port, timeout=timeout))
 
     def request(self, method: str, target: str, body: bytes | str | None = None,
                 headers: Headers = {}) -> Reply:
@@ -111,9 +115,11 @@ class Curl(Client):
 
     def __call__(self, target: str, *options: str, stdin: bytes = b"") -> Reply:
         """Runs curl with options as a user would type them: curl("/v1/nodes/a", "-d", "x")."""
+        scheme, secure = ("https", self.tls.curl_options()) if self.tls else ("http", [])
         done = subprocess.run(
-            [*self.COMMAND, "--write-out", "%{stderr}%{http_code} %{header_json}", *options,
-             f"http://127.0.0.1:{self.port}{target}"], input=stdin, capture_output=True)
+            [*self.COMMAND, "--write-out", "%{stderr}%{http_code} %{header_json}", *secure,
+             *options, f"{scheme}://127.0.0.1:{self.port}{target}"],
+            input=stdin, capture_output=True)
         if done.returncode != 0:
             raise NoReply(f"port {self.port}: {done.stderr.decode().splitlines()[0]}")
         status, fields = done.stderr.split(b" ", 1)

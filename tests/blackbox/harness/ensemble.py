@@ -14,6 +14,7 @@ from typing import Any
 from .client import Curl, KeepAlive, NoReply
 from .ports import Ports
 from .process import Process
+from .tls import Authority, ClientTls
 from .waiting import wait_until
 
 BIN = Path(os.environ.get("ZABD_BIN", Path(__file__).parents[3] / "build/bin")).resolve()
@@ -22,14 +23,15 @@ _SANITIZER_REPORT = re.compile(r"^.*(?:(?:ERROR|WARNING): \w+Sanitizer|: runtime
 
 
 class Member(Process):
-    """One zabd. Changes to `config` take effect when it next starts."""
+    """One zabd. Changes to `config` take effect when it next starts or reloads."""
 
     def __init__(self, id: int, directory: Path, ports: Ports, peer_address: str,
-                 config: dict[str, Any]) -> None:
+                 config: dict[str, Any], tls: ClientTls | None = None) -> None:
         self.id = id
+        self.tls = tls
         self.port = ports.reserve()
         self.address = f"127.0.0.1:{self.port}"
-        self.url = f"http://{self.address}"
+        self.url = f"{'https' if tls else 'http'}://{self.address}"
         self.zookeeper_port = ports.reserve()
         self.zookeeper_address = f"127.0.0.1:{self.zookeeper_port}"
         self.peer_address = peer_address
@@ -38,16 +40,28 @@ class Member(Process):
         listen = {"http": self.address, "zookeeper": self.zookeeper_address}
         self.config: dict[str, Any] = {
             "id": id, "data_dir": str(self.data_dir), "listen": listen, **config}
-        self.http = KeepAlive(self.port)
-        self.curl = Curl(self.port)
+        self.http = KeepAlive(self.port, tls=tls)
+        self.curl = Curl(self.port, tls)
         super().__init__([BIN / "zabd", "--config", self.config_file], directory / f"{id}.log")
 
     def __repr__(self) -> str:
         return f"member {self.id}"
 
-    def spawn(self) -> None:
+    def write_config(self) -> None:
         self.config_file.write_text(json.dumps(self.config, indent=2))  # JSON is YAML too.
+
+    def spawn(self) -> None:
+        self.write_config()
         super().spawn()
+
+    def reload(self) -> bool:
+        """Sends SIGHUP with `config` as it is now, and returns whether the member took it."""
+        self.write_config()
+        seen = len(self.log())
+        self.send_signal(signal.SIGHUP)
+        verdict = wait_until(lambda: re.search("reloaded|cannot reload", self.log()[seen:]),
+                             f"{self} has reloaded")
+        return verdict[0] == "reloaded"
 
     def start(self) -> None:
         """Returns once it answers, which it does with or without a quorum."""
@@ -90,18 +104,26 @@ class Ensemble:
     """Members numbered from 1, voters first, with their files in `directory`.
 
     `config` holds further keys for every member's configuration. A lone member opens a peer port
-    only if it is `joinable`. Nothing runs until start().
+    only if it is `joinable`. With `tls`, certificates come from `authority`, and the members' own
+    clients show one for CN=harness. Nothing runs until start().
     """
 
     def __init__(self, directory: Path, voters: int = 3, *, observers: int = 0,
                  protocol: str = "zab", peer_host: str = "127.0.0.1", joinable: bool = False,
-                 **config: Any) -> None:
+                 tls: bool = False, **config: Any) -> None:
         self.directory = directory
         self.secret_file = directory / "secret"
         self.secret_file.touch(0o600)
         self.secret_file.write_text(secrets.token_hex(32))
         self._ports = Ports()
         self._peer_host = peer_host
+        self.tls: ClientTls | None = None
+        if tls:
+            self.authority = Authority(directory)
+            self.tls = self.authority.client("/CN=harness")
+            own = self.authority.issue("/CN=member")
+            config["tls"] = {"certificate": str(own.certificate), "key": str(own.key),
+                             "client_ca": str(self.authority.certificate)}
         self._config = config = {"protocol": protocol, **config}
         addresses = {id: self.spare_address() for id in range(1, voters + observers + 1)}
         if len(addresses) > 1 or joinable:
@@ -109,7 +131,7 @@ class Ensemble:
                         "role": "voter" if id <= voters else "observer"}
                        for id, address in addresses.items()]
             config = {"secret_file": str(self.secret_file), "members": members, **config}
-        self.members = [Member(id, directory, self._ports, address, config)
+        self.members = [Member(id, directory, self._ports, address, config, self.tls)
                         for id, address in addresses.items()]
         self._outsiders: list[Member] = []
 
@@ -128,7 +150,8 @@ class Ensemble:
         directory = self.directory / f"joiner-{len(self.everyone())}"
         directory.mkdir()
         config = {"secret_file": str(self.secret_file), "join": contact.peer_address}
-        member = Member(id, directory, self._ports, self.spare_address(), config | self._config)
+        member = Member(id, directory, self._ports, self.spare_address(), config | self._config,
+                        self.tls)
         self._outsiders.append(member)
         return member
 

@@ -3,11 +3,13 @@
 import re
 import signal
 import socket
-from collections.abc import Mapping
+import subprocess
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from .ports import Ports
 from .process import Process
+from .tls import ClientTls
 from .waiting import DEADLINE, wait_until
 
 JARS = Path("/usr/share/java")
@@ -20,6 +22,19 @@ JVM_FLAGS = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData", 
 def class_path(*jars: str) -> str:
     """ZooKeeper, a logger that writes to standard error, and these others of Debian's jars."""
     return ":".join(str(JARS / f"{jar}.jar") for jar in ("zookeeper", "slf4j-simple", *jars))
+
+
+def java_shell(address: str, tls: ClientTls, commands: Sequence[str]) -> str:
+    """Types `commands` into ZooKeeper's own shell, over TLS, and returns all that it prints."""
+    netty = [f"netty-{part}" for part in ("handler", "transport", "transport-native-epoll",
+                                          "transport-native-unix-common", "buffer", "codec",
+                                          "common", "resolver")]
+    return subprocess.run(
+        [JAVA, *JVM_FLAGS, "-Dfile.encoding=UTF-8", *tls.java_options(),
+         "-cp", class_path("commons-cli", *netty), "org.apache.zookeeper.ZooKeeperMain",
+         "-server", address],
+        input="".join(f"{command}\n" for command in [*commands, "quit"]), encoding="utf-8",
+        stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=3 * DEADLINE).stdout
 
 
 def mode_of(port: int) -> str | None:
