@@ -28,7 +28,7 @@ lint_packages=(
   "${test_build_packages[@]}" clang-format-19 clang-tidy-19 clang-tools-19 flake8 git mypy
   eslint node-typescript shellcheck
 )
-bench_packages=("${test_build_packages[@]}" curl python3 zookeeper)
+bench_packages=("${test_build_packages[@]}" openssl python3 zookeeper)
 
 fail() {
   echo "${0##*/}: $*" >&2

@@ -1,120 +1,124 @@
-"""Runs the same workloads against each system in turn, and prints a Markdown table."""
+"""Runs the same workloads against each system in turn, and prints Markdown tables."""
 
 import argparse
-import os
 import resource
-import shutil
-import subprocess
+import signal
 import sys
-import tempfile
-from collections import defaultdict
-from collections.abc import Callable, Mapping
+import time
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import fields
+from itertools import groupby
 from pathlib import Path
-from typing import Any
 
-from etcd_system import Etcd
-from http_workloads import HTTP_WORKLOADS
-from measuring import Figure, Sizes, memory
-from system import HttpSystem, System, ZooKeeperSystem
-from zabd_system import Zabd, ZabdOnRaft
-from zookeeper_system import ZooKeeper
-from zookeeper_workloads import ZOOKEEPER_WORKLOADS
+import results
+from catalogue import GROUPS, SYSTEMS, VARIANTS, WORKLOADS
+from chart import chart
+from measuring import Sizes, Workload
+from report import report
+from results import Outcome
+from runner import run_stage
+from targets import verdicts
 
-SYSTEMS: dict[str, type[System]] = {
-    "zabd": Zabd, "zabd-raft": ZabdOnRaft, "etcd": Etcd, "zookeeper": ZooKeeper}
-
-# Each with the kind of system that it needs. It gets a new, empty ensemble that has a leader.
-WORKLOADS: dict[str, tuple[type, Callable[[Any, Sizes], list[Figure]]]] = {
-    **{name: (HttpSystem, run) for name, run in HTTP_WORKLOADS.items()},
-    **{name: (ZooKeeperSystem, run) for name, run in ZOOKEEPER_WORKLOADS.items()},
-    "memory": (System, lambda system, _: memory(system, "Memory when empty")),
-}
-
-# The same figure for each system that has it, by the system's name.
-Row = Mapping[str, Figure]
+BUILD = Path(__file__).parents[2] / "build"
 
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
-    parser.add_argument("--systems", nargs="+", choices=SYSTEMS, default=list(SYSTEMS),
-                        metavar="NAME", help="any of %(choices)s; the first is compared with "
-                        "the rest (default: all)")
-    parser.add_argument("--workloads", nargs="+", choices=WORKLOADS, default=list(WORKLOADS),
-                        metavar="NAME", help="any of %(choices)s (default: all)")
+    add = parser.add_argument
+    add("--systems", nargs="+", choices=SYSTEMS, metavar="NAME",
+        help="any of %(choices)s (default: all)")
+    add("--workloads", nargs="+", choices=[*GROUPS, *WORKLOADS], default=["targets"],
+        metavar="NAME", help="groups or single workloads: %(choices)s (default: targets)")
     # Not /tmp, which may be in memory, where a flush costs nothing.
-    parser.add_argument("--directory", type=Path, default=Path(__file__).parents[2] / "build",
-                        help="where the servers keep their data meanwhile (default: build)")
+    add("--directory", type=Path, default=BUILD,
+        help="where the servers keep their data meanwhile (default: build)")
+    add("--output", type=Path, metavar="FILE",
+        help="where to save the results (default: bench-TIME.json in that directory)")
+    add("--report", nargs="+", type=Path, metavar="FILE",
+        help="run nothing, and report saved results; later files override earlier ones")
+    add("--details", action="store_true", help="report latencies and CPU times too")
+    add("--chart", type=Path, metavar="FILE", help="also draw the headline ratios, as SVG")
+    add("--tune", type=int, metavar="N",
+        help="run N times, by default on zabd alone, and print only a line for each load")
     for size in fields(Sizes):
-        parser.add_argument(f"--{size.name.replace('_', '-')}", type=size.type, metavar="N",
-                            default=size.default,
-                            help=f"{size.metadata['meaning']} (default: %(default)s)")
-    return parser.parse_args()
+        add(f"--{size.name.replace('_', '-')}", type=size.type, metavar="N", default=size.default,
+            help=f"{size.metadata['meaning']} (default: %(default)s)")
+    options = parser.parse_args()
+    options.systems = options.systems or (["zabd"] if options.tune else list(SYSTEMS))
+    return options
 
 
-def measure(name: str, workload: str, sizes: Sizes, parent: Path) -> list[Figure]:
-    kind, run = WORKLOADS[workload]
-    if not issubclass(SYSTEMS[name], kind):
-        return []
-    print(f"{workload}: {name}", file=sys.stderr)
-    directory = Path(tempfile.mkdtemp(prefix=f"bench-{name}-", dir=parent)).resolve()
+def is_chosen(workload: Workload, system: str, options: argparse.Namespace) -> bool:
+    if not issubclass(SYSTEMS[system], workload.kind):
+        return False
+    if workload.name in options.workloads:
+        return True
+    if system in VARIANTS and system != options.systems[0]:
+        return workload.for_variants and "wide" in options.workloads
+    # The variants need zabd's figures beside theirs.
+    beside_variants = workload.for_variants and system == "zabd" and "wide" in options.workloads
+    return workload.group in options.workloads or beside_variants
+
+
+def progress(outcome: Outcome) -> Iterator[str]:
+    """A line for each load, with all its figures."""
+    for name, figures in groupby(outcome.figures, lambda figure: figure.label.split(": ")[0]):
+        amounts = (f"{figure.label[len(name) + 2:]} {figure.amount}".strip() for figure in figures)
+        yield f"{outcome.system} {outcome.workload}: {name}: {', '.join(amounts)}"
+    if outcome.failure:
+        yield f"{outcome.system} {outcome.workload}: FAILED: {outcome.failure}"
+
+
+def measure(options: argparse.Namespace, outcomes: list[Outcome]) -> None:
+    """Adds to `outcomes` as it goes. The systems take turns at each stage."""
+    sizes = Sizes(**{size.name: getattr(options, size.name) for size in fields(Sizes)})
+    for _, grouped in groupby(WORKLOADS.values(), lambda workload: workload.stage):
+        stage = list(grouped)
+        for system in options.systems:
+            chosen = [workload for workload in stage if is_chosen(workload, system, options)]
+            with closing(run_stage(system, chosen, sizes, options.directory)) as run:
+                for outcome in run:
+                    outcomes.append(outcome)
+                    for line in progress(outcome):
+                        print(line, file=sys.stdout if options.tune else sys.stderr, flush=True)
+                    if options.output:
+                        results.save(outcomes, options.output)
+
+
+def run(options: argparse.Namespace) -> list[Outcome]:
+    options.directory.mkdir(parents=True, exist_ok=True)
+    if not options.tune:
+        options.output = options.output or options.directory / time.strftime("bench-%F-%H%M%S.json")
+        print(f"Saving the results in {options.output}", file=sys.stderr)
+    # Every watcher has a connection.
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    outcomes: list[Outcome] = []
     try:
-        with closing(SYSTEMS[name](directory)) as system:
-            system.start()
-            figures = run(system, sizes)
-    except (AssertionError, EOFError, OSError, subprocess.CalledProcessError) as error:
-        sys.exit(f"{workload} failed on {name}: {error}\nThe logs are in {directory}")
+        for _ in range(options.tune or 1):
+            measure(options, outcomes)
     except KeyboardInterrupt:
-        shutil.rmtree(directory)
         sys.exit(130)
-    shutil.rmtree(directory)
-    for figure in figures:
-        print(f"  {figure.label}: {amount(figure)}", file=sys.stderr)
-    return figures
-
-
-def amount(figure: Figure | None) -> str:
-    if figure is None:
-        return ""
-    return format(figure.value, ",.0f" if figure.value >= 100 else ".3g") + figure.unit
-
-
-def advantage(ours: Figure | None, theirs: Figure | None) -> str:
-    if not (ours and theirs and ours.value and theirs.value):
-        return ""
-    ratio = ours.value / theirs.value
-    return f"{ratio if ours.more_is_better else 1 / ratio:.1f}×"
-
-
-def print_table(names: list[str], rows: Mapping[str, Row]) -> None:
-    first, *others = names
-    lines = [["Work", *names, *(f"Times better than {name}" for name in others)]]
-    lines += [[label, *(amount(row.get(name)) for name in names),
-               *(advantage(row.get(first), row.get(name)) for name in others)]
-              for label, row in rows.items()]
-    widths = [max(map(len, column)) for column in zip(*lines)]
-    lines.insert(1, ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])])
-    for label, *cells in lines:
-        print("|", " | ".join([label.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]), "|")
+    return outcomes
 
 
 def main() -> None:
     options = parse_options()
-    sizes = Sizes(**{size.name: getattr(options, size.name) for size in fields(Sizes)})
-    options.directory.mkdir(parents=True, exist_ok=True)
-    # Every watcher has a connection.
-    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
-
-    rows: dict[str, dict[str, Figure]] = defaultdict(dict)
-    for workload in options.workloads:
-        for name in options.systems:
-            for figure in measure(name, workload, sizes, options.directory):
-                rows[figure.label][name] = figure
-    versions = "; ".join(SYSTEMS[name].version() for name in options.systems)
-    print(f"\n{versions}; {len(os.sched_getaffinity(0))} cores; loads of {sizes.seconds:g} s\n")
-    print_table(options.systems, rows)
+    try:
+        outcomes = results.load(options.report or [])
+    except (OSError, ValueError, TypeError, KeyError) as error:
+        sys.exit(f"bench: cannot read the saved results: {error}")
+    if not options.report:
+        outcomes = run(options)
+    if not outcomes:
+        sys.exit("bench: none of those systems has any of those workloads")
+    if not options.tune:
+        print(*report(outcomes, options.details), sep="\n")
+    if options.chart:
+        options.chart.write_text("\n".join(chart(list(verdicts(outcomes)))) + "\n")
+    sys.exit(any(outcome.failure and outcome.system.startswith("zabd") for outcome in outcomes))
 
 
 if __name__ == "__main__":

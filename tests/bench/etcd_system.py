@@ -3,12 +3,13 @@
 import base64
 import json
 import subprocess
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
+from urllib.parse import quote
 
-from harness import Curl, KeepAlive, NoReply, Ports, Process, wait_until
-from system import (Call, Change, Contender, HttpDialect, HttpSystem, Server, SessionCalls,
+from harness import Process
+from system import (IDS, LOOPBACK, Call, Change, Contender, HttpSystem, Server, SessionCalls, Tool,
                     WayToWatch)
 
 
@@ -22,37 +23,60 @@ def gateway(method: str, expected: str, **fields: object) -> Call:
 
 
 class Etcd(HttpSystem):
-    http = HttpDialect("/v2/keys/bench/{}", "/v2/keys/bench/{}?quorum=true", "value=")
-
     def __init__(self, directory: Path) -> None:
-        self._ports = Ports()
-        peers = {f"etcd{id}": f"http://127.0.0.1:{self._ports.reserve()}" for id in (1, 2, 3)}
-        self.servers = [self._member(name, peers, directory) for name in peers]
+        super().__init__(directory)
+        self._peers = {f"etcd{id}": f"http://{LOOPBACK}:{self.ports.reserve()}" for id in IDS}
+        self.servers = [self._member(directory / name) for name in self._peers]
 
     @classmethod
     def version(cls) -> str:
-        return subprocess.check_output(["etcd", "--version"], text=True).splitlines()[0]
+        banner = subprocess.check_output(["etcd", "--version"], text=True)
+        return f"etcd {banner.split()[2]}"
 
-    def leader(self) -> Server:
-        return wait_until(self._agreed_leader, "etcd's members agree on a leader")
+    def agreed_leader(self) -> Server | None:
+        stats = [server.ask(Call("GET", "/v2/stats/self"), timeout=1) for server in self.servers]
+        by_id = {own["id"]: server for own, server in zip(stats, self.servers)}
+        leaders = {own["leaderInfo"]["leader"] for own in stats}
+        return by_id.get(leaders.pop()) if len(leaders) == 1 else None
 
-    def close(self) -> None:
-        self.kill()
-        self._ports.close()
+    def put(self, key: str, value: str) -> Call:
+        return Call("PUT", f"/v2/keys{key}", f"value={value}")
 
-    def new_contender(self, server: Server) -> Contender:
-        grant = Curl(server.http_port).post("/v3/lease/grant", '{"TTL": 3600}').expect(200)
-        lease = int(grant.json["ID"])
+    def get(self, key: str, value: str) -> Call:
+        return Call("GET", f"/v2/keys{key}?quorum=true", expected=f'"value":"{value}"')
+
+    def delete(self, key: str) -> Call:
+        return Call("DELETE", f"/v2/keys{key}")
+
+    def children(self, key: str) -> Call:
+        return Call("GET", f"/v2/keys{key}?quorum=true")
+
+    def count_children(self, listing: Any) -> int:
+        return len(listing["node"]["nodes"])
+
+    def transaction(self, values: Mapping[str, str]) -> Call:
+        return gateway("kv/txn", '"succeeded":true', success=[
+            {"request_put": {"key": encoded(key), "value": encoded(value)}}
+            for key, value in values.items()])
+
+    def register(self, service: str, instance: str, description: str) -> Call:
+        return Call("PUT", f"/v2/keys/services/{service}/{instance}",
+                    f"ttl=3600&value={quote(description)}", instance)
+
+    def look_up(self, service: str, instance: str) -> Call:
+        return Call("GET", f"/v2/keys/services/{service}?quorum=true", expected=instance)
+
+    def new_contender(self) -> Contender:
+        lease = int(self.servers[0].ask(self.session_calls(3600).open)["ID"])
         key = encoded(f"bench/{lease:x}")
-        return Contender(server.http_port,
-                         gateway("lock/lock", key, name=encoded("bench"), lease=lease),
+        return Contender(gateway("lock/lock", key, name=encoded("bench"), lease=lease),
                          gateway("lock/unlock", '"revision"', key=key))
 
     def ways_to_watch(self, values: Sequence[str]) -> list[WayToWatch]:
-        v2, v3 = "/v2/keys/watched", encoded("watched")
+        v3 = encoded("watched")
         return [
-            WayToWatch("v2 wait", Call("GET", f"{v2}?wait=true&stream=true"),
-                       [Change(Call("PUT", v2, f"value={value}"), value) for value in values]),
+            WayToWatch("v2 wait", Call("GET", "/v2/keys/watched?wait=true&stream=true"),
+                       [Change(self.put("/watched", value), value) for value in values]),
             WayToWatch("v3 watch", gateway("watch", '"created":true', create_request={"key": v3}),
                        [Change(gateway("kv/put", '"revision"', key=v3, value=value), value)
                         for value in map(encoded, values)])]
@@ -60,32 +84,34 @@ class Etcd(HttpSystem):
     def session_calls(self, ttl_seconds: int) -> SessionCalls:
         # The reply for a lease that has expired is a 200 without a TTL.
         return SessionCalls(gateway("lease/grant", '"TTL"', TTL=ttl_seconds), "ID",
-                            gateway("lease/keepalive", '"TTL"', ID="SESSION"))
+                            gateway("lease/keepalive", '"TTL"', ID="SESSION"),
+                            gateway("lease/revoke", '"revision"', ID="SESSION"))
 
-    def _member(self, name: str, peers: dict[str, str], directory: Path) -> Server:
-        port = self._ports.reserve()
-        options = {
-            "name": name,
-            "data-dir": directory / name,
-            "enable-v2": "true",
-            "listen-client-urls": f"http://127.0.0.1:{port}",
-            "advertise-client-urls": f"http://127.0.0.1:{port}",
-            "listen-peer-urls": peers[name],
-            "initial-advertise-peer-urls": peers[name],
-            "initial-cluster": ",".join(f"{peer}={url}" for peer, url in peers.items()),
-        }
-        command = ["etcd", *(f"--{option}={value}" for option, value in options.items())]
-        return Server(Process(command, directory / f"{name}.log"), http_port=port)
+    def tool(self, server: Server) -> Tool:
+        trust = [f"--cacert={self.certificate.ca_file}"] if self.certificate else []
+        return Tool(["etcdctl", f"--endpoints={server.url}", "--command-timeout=2m", *trust],
+                    get=["get"], put=["put"], lock=["lock", "tool"], export=["get", "--prefix"],
+                    backup=["snapshot", "save"])
 
-    def _agreed_leader(self) -> Server | None:
-        by_id, leaders = {}, set()
-        for server in self.servers:
-            server.process.check_alive()
-            try:
-                with closing(KeepAlive(server.http_port, timeout=1)) as client:
-                    stats = client.get("/v2/stats/self").expect(200).json
-            except NoReply:
-                return None
-            by_id[stats["id"]] = server
-            leaders.add(stats["leaderInfo"]["leader"])
-        return by_id.get(leaders.pop()) if len(leaders) == 1 else None
+    def restore_command(self, backup: Path, server: Server) -> Sequence[str | Path]:
+        return ["etcdctl", "snapshot", "restore", backup, *self._identity(server.data_dir)]
+
+    def _identity(self, data_dir: Path) -> list[str]:
+        cluster = ",".join(f"{name}={url}" for name, url in self._peers.items())
+        return [f"--name={data_dir.name}", f"--data-dir={data_dir}", f"--initial-cluster={cluster}",
+                f"--initial-advertise-peer-urls={self._peers[data_dir.name]}"]
+
+    def _member(self, data_dir: Path) -> Server:
+        process = Process([], data_dir.with_suffix(".log"))
+        server = Server(process, data_dir, self.certificate, http_port=self.ports.reserve())
+        tls = [f"--cert-file={self.certificate.file}", f"--key-file={self.certificate.key_file}"
+               ] if self.certificate else []
+        process.command = [
+            "etcd", *self._identity(data_dir), *tls, "--enable-v2=true", "--max-txn-ops=10000",
+            f"--listen-client-urls={server.url}", f"--advertise-client-urls={server.url}",
+            f"--listen-peer-urls={self._peers[data_dir.name]}"]
+        return server
+
+
+class EtcdWithTls(Etcd):
+    tls = True

@@ -7,26 +7,28 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
-from measuring import Figure
+from measuring import Figure, Figures
 from system import Server, System
 
-# Tries once to write through a server, on a new connection, and says whether it did.
-Attempt = Callable[[Server], Awaitable[bool]]
+# Tries once to write through a server, on a new connection, and fails unless it did.
+Attempt = Callable[[Server], Awaitable[None]]
 
 # In seconds. Attempts thin out as a pause goes on, lest they become a load of their own.
 SHORTEST_GAP, LONGEST_GAP = 0.001, 0.005
 ATTEMPT_TIMEOUT = 1
 LONGEST_PAUSE = 60
+# Pauses that add up to this are set by a timeout, and repeating them would show nothing new.
+ENOUGH_PAUSE = 8
 
 
 async def _time_to_write(attempt: Attempt, server: Server, first: Callable[[], None]) -> float:
     successes: list[float] = []
 
     async def try_once() -> None:
-        with suppress(OSError, EOFError):
+        with suppress(AssertionError, OSError, EOFError):
             async with asyncio.timeout(ATTEMPT_TIMEOUT):
-                if await attempt(server):
-                    successes.append(time.monotonic())
+                await attempt(server)
+                successes.append(time.monotonic())
 
     began = time.monotonic()
     first()
@@ -48,7 +50,7 @@ def time_to_write(attempt: Attempt, server: Server,
 
 
 def failover(system: System, attempt: Attempt, protocol: str, repeats: int, *,
-             silent: bool) -> list[Figure]:
+             silent: bool) -> Figures:
     pauses = []
     for _ in range(repeats):
         for server in system.servers:
@@ -62,5 +64,7 @@ def failover(system: System, attempt: Attempt, protocol: str, repeats: int, *,
                 time_to_write(attempt, follower, lambda: leader.send_signal(signal.SIGKILL)))
             leader.wait()
             system.start()
-    return [Figure(f"Leader {'silent' if silent else 'killed'}, until the next {protocol} write",
-                   statistics.median(pauses) * 1000, " ms")]
+        if sum(pauses) > ENOUGH_PAUSE:
+            break
+    yield Figure(f"Leader {'silent' if silent else 'killed'}, until the next {protocol} write",
+                 statistics.median(pauses) * 1000, " ms", "pause")

@@ -3,10 +3,20 @@
 #include <stdexcept>
 #include <utility>
 
-#include <boost/asio/write.hpp>
+#include <boost/beast/http/error.hpp>
+#include <boost/json/parse.hpp>
 #include <fmt/core.h>
 
 namespace zabd::bench {
+
+Call for_session(Call call, std::string_view session) {
+  constexpr std::string_view word = "SESSION";
+  for (std::string* text : {&call.target, &call.body}) {
+    const std::size_t place = text->find(word);
+    if (place != std::string::npos) text->replace(place, word.size(), session);
+  }
+  return call;
+}
 
 Exchange::Exchange(const Call& call)
     : request(fmt::format("{} {} HTTP/1.1\r\nHost: 127.0.0.1\r\n", call.method, call.target)),
@@ -16,24 +26,29 @@ Exchange::Exchange(const Call& call)
   request.append("\r\n").append(call.body);
 }
 
-HttpConnection::HttpConnection(asio::io_context& io, std::uint16_t port) : socket_(io) {
-  reconnect(port);
+HttpConnection::HttpConnection(Network& network, std::size_t number) : Link(network) {
+  connect(number);
 }
 
-void HttpConnection::reconnect(std::uint16_t port) {
-  connect_to_loopback(socket_, port);
-  input_.clear();
-  error_.clear();
+void HttpConnection::reconnect(std::size_t number) {
+  connect(number);
+  failure_.clear();
 }
 
 void HttpConnection::ask(const Exchange& exchange, Handler on_reply) {
+  if (broken()) return loop().after({}, std::move(on_reply));
   on_reply_ = std::move(on_reply);
-  send(exchange);
+  parser_.emplace(body_);
+  send(exchange.request);
 }
 
 void HttpConnection::follow(const Exchange& exchange, Handler on_more) {
   on_more_ = std::move(on_more);
   ask(exchange, [this] { throw std::runtime_error("a stream ended: " + describe_reply()); });
+}
+
+std::string HttpConnection::field(std::string_view name) const {
+  return std::string(boost::json::parse(body_).at(name).as_string());
 }
 
 bool HttpConnection::says(std::string_view text) const {
@@ -48,34 +63,31 @@ void HttpConnection::check(const Exchange& exchange) const {
                                        describe_reply()));
 }
 
-void HttpConnection::send(const Exchange& exchange) {
-  parser_.emplace(body_);
-  // With nothing else in flight the kernel takes the request at once. If not, the read fails too.
-  asio::write(socket_, asio::buffer(exchange.request), error_);
-  receive();
-}
-
-void HttpConnection::receive() {
-  constexpr std::size_t read_bytes = 4096;
-  socket_.async_read_some(input_.prepare(read_bytes), [this](error_code error, std::size_t size) {
-    error_ = error;
-    input_.commit(size);
-    parse();
-    if (broken() || parser_->is_done()) return std::exchange(on_reply_, nullptr)();
-    if (on_more_ && parser_->is_header_done()) on_more_();
-    receive();
-  });
-}
-
-void HttpConnection::parse() {
-  while (!error_ && !parser_->is_done() && input_.size() > 0) {
-    input_.consume(parser_->put(input_.data(), error_));
+std::size_t HttpConnection::take(std::string_view bytes) {
+  if (!on_reply_) throw std::runtime_error("a reply to no request");
+  boost::system::error_code error;
+  std::size_t used = 0;
+  while (!error && !parser_->is_done() && used < bytes.size()) {
+    used += parser_->put(boost::asio::const_buffer(&bytes[used], bytes.size() - used), error);
   }
-  if (error_ == boost::beast::http::error::need_more) error_.clear();
+  if (error && error != boost::beast::http::error::need_more) {
+    throw std::runtime_error("a malformed reply: " + error.message());
+  }
+  if (parser_->is_done()) {
+    std::exchange(on_reply_, nullptr)();
+  } else if (on_more_ && parser_->is_header_done()) {
+    on_more_();
+  }
+  return used;
+}
+
+void HttpConnection::on_broken(std::string_view reason) {
+  failure_ = reason;
+  if (on_reply_) std::exchange(on_reply_, nullptr)();
 }
 
 std::string HttpConnection::describe_reply() const {
-  return broken() || !parser_ ? error_.message() : fmt::format("{} {}", parser_->status(), body_);
+  return broken() || !parser_ ? failure_ : fmt::format("{} {:.300}", parser_->status(), body_);
 }
 
 }  // namespace zabd::bench

@@ -1,16 +1,15 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 
-#include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/basic_parser.hpp>
 #include <boost/describe/class.hpp>
 
-#include "tests/bench/socket.hpp"
+#include "tests/bench/link.hpp"
 
 namespace zabd::bench {
 
@@ -22,6 +21,9 @@ struct Call {
   std::string expected;
 };
 BOOST_DESCRIBE_STRUCT(Call, (), (method, target, body, expected))
+
+/// Puts `session` in place of the word SESSION in the target or the body.
+[[nodiscard]] Call for_session(Call call, std::string_view session);
 
 /// A call made ready before the clock starts.
 struct Exchange {
@@ -37,48 +39,49 @@ class ReplyParser final : public boost::beast::http::basic_parser<false> {
   explicit ReplyParser(std::string& body) : body_(body) {
     body_.clear();
     eager(true);
+    body_limit(boost::none);
   }
 
   [[nodiscard]] int status() const { return status_; }
 
  private:
   using Text = boost::beast::string_view;
+  using Error = boost::system::error_code;
 
-  void on_response_impl(int status, Text, int, error_code&) override { status_ = status; }
-  std::size_t on_body_impl(Text part, error_code&) override {
+  void on_response_impl(int status, Text, int, Error&) override { status_ = status; }
+  std::size_t on_body_impl(Text part, Error&) override {
     body_.append(part.data(), part.size());
     return part.size();
   }
-  std::size_t on_chunk_body_impl(std::uint64_t, Text part, error_code& error) override {
+  std::size_t on_chunk_body_impl(std::uint64_t, Text part, Error& error) override {
     return on_body_impl(part, error);
   }
-  void on_request_impl(boost::beast::http::verb, Text, Text, int, error_code&) override {}
-  void on_field_impl(boost::beast::http::field, Text, Text, error_code&) override {}
-  void on_header_impl(error_code&) override {}
-  void on_body_init_impl(const boost::optional<std::uint64_t>&, error_code&) override {}
-  void on_chunk_header_impl(std::uint64_t, Text, error_code&) override {}
-  void on_finish_impl(error_code&) override {}
+  void on_request_impl(boost::beast::http::verb, Text, Text, int, Error&) override {}
+  void on_field_impl(boost::beast::http::field, Text, Text, Error&) override {}
+  void on_header_impl(Error&) override {}
+  void on_body_init_impl(const boost::optional<std::uint64_t>&, Error&) override {}
+  void on_chunk_header_impl(std::uint64_t, Text, Error&) override {}
+  void on_finish_impl(Error&) override {}
 
   std::string& body_;
   int status_ = 0;
 };
 
-/// One request at a time, to a server on 127.0.0.1.
-class HttpConnection {
+/// One request at a time.
+class HttpConnection final : Link {
  public:
-  using Handler = std::function<void()>;
+  HttpConnection(Network& network, std::size_t number);
 
-  HttpConnection(asio::io_context& io, std::uint16_t port);
-
-  /// Only between requests. Throws if the server is not there.
-  void reconnect(std::uint16_t port);
+  /// As Link::connect.
+  void reconnect(std::size_t number);
   /// Calls back once the reply is whole or the connection is broken.
   void ask(const Exchange& exchange, Handler on_reply);
   /// For a reply that never ends: calls back whenever more has come, and throws if it does end.
   void follow(const Exchange& exchange, Handler on_more);
 
-  [[nodiscard]] bool broken() const { return error_.failed(); }
-  [[nodiscard]] const std::string& body() const { return body_; }
+  [[nodiscard]] bool broken() const { return !failure_.empty(); }
+  /// A string at the top level of the reply's JSON.
+  [[nodiscard]] std::string field(std::string_view name) const;
   /// Whether the status is 2xx and the body so far contains `text`.
   [[nodiscard]] bool says(std::string_view text) const;
   /// Drops what a stream has said so far, so that `says` need not search it again.
@@ -87,16 +90,13 @@ class HttpConnection {
   void check(const Exchange& exchange) const;
 
  private:
-  void send(const Exchange& exchange);
-  void receive();
-  void parse();
+  std::size_t take(std::string_view bytes) override;
+  void on_broken(std::string_view reason) override;
   [[nodiscard]] std::string describe_reply() const;
 
-  Socket socket_;
-  boost::beast::flat_buffer input_;
   std::string body_;
   std::optional<ReplyParser> parser_;
-  error_code error_;
+  std::string failure_;
   Handler on_reply_;
   Handler on_more_;
 };

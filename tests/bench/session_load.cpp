@@ -1,14 +1,10 @@
 #include "tests/bench/session_load.hpp"
 
 #include <algorithm>
-#include <cstdio>
 #include <deque>
 #include <optional>
-#include <stdexcept>
+#include <vector>
 
-#include <boost/algorithm/string/replace.hpp>
-#include <boost/asio/steady_timer.hpp>
-#include <boost/json/parse.hpp>
 #include <fmt/core.h>
 
 #include "tests/bench/run.hpp"
@@ -21,25 +17,28 @@ struct Census {
   /// Set once all are open.
   std::optional<Clock::time_point> end;
   Clock::duration longest_gap{};
+  std::size_t keepers_done = 0;
 };
 
 /// Looks after some of the sessions, one after another, over one connection.
 class Keeper {
  public:
-  Keeper(asio::io_context& io, const SessionLoad& load, std::size_t number, Census& census)
-      : load_(load),
+  Keeper(Network& network, const SessionLoad& load, std::size_t number, Census& census)
+      : loop_(network.loop),
+        load_(load),
         census_(census),
         server_(number),
         period_(from_seconds(load.renew_every_seconds)),
-        connection_(io, port()),
-        timer_(io) {}
+        connection_(network, number) {}
 
   void adopt(Clock::time_point due) { sessions_.push_back({Exchange(load_.open), due}); }
 
   void tend_next() {
-    if (sessions_.empty() || (census_.end && Clock::now() >= *census_.end)) return;
-    timer_.expires_at(current().due);
-    timer_.async_wait([this](error_code) { send(); });
+    if (sessions_.empty() || (census_.end && Clock::now() >= *census_.end)) {
+      ++census_.keepers_done;
+      return;
+    }
+    loop_.after(current().due - Clock::now(), [this] { send(); });
   }
 
   [[nodiscard]] std::size_t lost() const {
@@ -55,7 +54,6 @@ class Keeper {
   };
 
   Session& current() { return sessions_[turn_ % sessions_.size()]; }
-  [[nodiscard]] std::uint16_t port() const { return load_.ports.at(server_ % load_.ports.size()); }
 
   void send() {
     const auto now = Clock::now();
@@ -72,9 +70,10 @@ class Keeper {
     if (!session.open) {
       note_opening(session);
     } else if (connection_.broken()) {
-      ++server_;
-      connection_.reconnect(port());
-      return send();
+      return loop_.after({}, [this] {
+        connection_.reconnect(++server_);
+        send();
+      });
     } else {
       session.renewed = connection_.says(session.exchange.expected);
     }
@@ -84,24 +83,19 @@ class Keeper {
 
   void note_opening(Session& session) {
     connection_.check(session.exchange);
-    const std::string id(boost::json::parse(connection_.body()).at(load_.id_field).as_string());
-    Call renew = load_.renew;
-    boost::replace_first(renew.target, "SESSION", id);
-    boost::replace_first(renew.body, "SESSION", id);
-    session.exchange = Exchange(renew);
+    session.exchange = Exchange(for_session(load_.renew, connection_.field(load_.id_field)));
     session.open = true;
     if (++census_.opened < load_.sessions) return;
     census_.end = Clock::now() + from_seconds(load_.seconds);
-    std::puts("open");
-    std::fflush(stdout);
+    announce_start();
   }
 
+  Loop& loop_;
   const SessionLoad& load_;
   Census& census_;
   std::size_t server_;
   Clock::duration period_;
   HttpConnection connection_;
-  asio::steady_timer timer_;
   std::vector<Session> sessions_;
   std::size_t turn_ = 0;
 };
@@ -109,10 +103,10 @@ class Keeper {
 }  // namespace
 
 std::string offer(const SessionLoad& load) {
-  asio::io_context io(BOOST_ASIO_CONCURRENCY_HINT_UNSAFE);
+  Network network(load.servers);
   Census census;
   std::deque<Keeper> keepers;
-  for (std::size_t i = 0; i < load.clients; ++i) keepers.emplace_back(io, load, i, census);
+  for (std::size_t i = 0; i < load.clients; ++i) keepers.emplace_back(network, load, i, census);
 
   const auto began = Clock::now();
   const auto spacing = from_seconds(load.renew_every_seconds / static_cast<double>(load.sessions));
@@ -120,8 +114,8 @@ std::string offer(const SessionLoad& load) {
     keepers.at(i % load.clients).adopt(began + spacing * static_cast<Clock::rep>(i));
   }
   for (Keeper& keeper : keepers) keeper.tend_next();
-  io.run_for(from_seconds(load.seconds) + 2 * patience);
-  if (!io.stopped()) throw std::runtime_error("a request got no reply");
+  network.loop.run_until([&] { return census.keepers_done == keepers.size(); },
+                         "a request got no reply", from_seconds(load.seconds) + 2 * patience);
 
   std::size_t lost = 0;
   for (const Keeper& keeper : keepers) lost += keeper.lost();

@@ -1,9 +1,7 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <string>
-#include <vector>
 
 #include <boost/describe/class.hpp>
 
@@ -13,7 +11,7 @@ namespace zabd::bench {
 
 struct SessionLoad {
   /// Clients take them in turn, and move to the next when a connection breaks.
-  std::vector<std::uint16_t> ports;
+  Servers servers;
   std::size_t clients = 0;
   std::size_t sessions = 0;
   Call open;
@@ -25,10 +23,10 @@ struct SessionLoad {
   double seconds = 0;
 };
 BOOST_DESCRIBE_STRUCT(SessionLoad, (),
-                      (ports, clients, sessions, open, id_field, renew, renew_every_seconds,
+                      (servers, clients, sessions, open, id_field, renew, renew_every_seconds,
                        seconds))
 
-/// Opens the sessions, prints a line once all are open, and keeps them alive. Returns, as JSON, how
+/// Opens the sessions, announces when all are open, and keeps them alive. Returns, as JSON, how
 /// many failed their last renewal, and the longest that any went without one being sent.
 [[nodiscard]] std::string offer(const SessionLoad& load);
 

@@ -1,79 +1,112 @@
 #include "tests/bench/watch_load.hpp"
 
 #include <deque>
-#include <stdexcept>
 #include <string_view>
 
 #include <fmt/format.h>
 
-#include "tests/bench/run.hpp"
+#include "tests/bench/zookeeper_connection.hpp"
 
 namespace zabd::bench {
 namespace {
 
-/// Lets the servers finish with one change before the next is timed.
-constexpr std::chrono::milliseconds rest_between_changes{100};
-
-class Audience {
+/// Times changes, each from its sending until the last watcher has it.
+class FanOut {
  public:
-  Audience(asio::io_context& io, const WatchLoad& load) : io_(io), waiting_(load.watchers) {
-    const Exchange watch(load.watch);
-    for (std::size_t i = 0; i < load.watchers; ++i) {
-      streams_.emplace_back(io, load.ports.at(i % load.ports.size())).follow(watch, [this, i] {
-        if (!waiting_[i] || !streams_[i].says(sign_)) return;
-        waiting_[i] = false;
-        --left_;
-        streams_[i].forget_body();
-      });
-    }
+  FanOut(Loop& loop, std::size_t watchers) : loop_(loop), watchers_(watchers) {}
+
+  void seen() { ++seen_; }
+  void answered() { answered_ = true; }
+
+  void await_watchers() {
+    loop_.run_until([this] { return seen_ == watchers_; }, "a watcher was never told");
+    seen_ = 0;
   }
 
-  /// Runs the event loop until every stream has shown `sign`.
-  void await(std::string_view sign) {
-    sign_ = sign;
-    left_ = streams_.size();
-    waiting_.assign(left_, true);
-    const auto deadline = Clock::now() + patience;
-    while (left_ > 0) {
-      if (io_.run_one_until(deadline) == 0) {
-        throw std::runtime_error(fmt::format("{} watchers never saw '{}'", left_, sign));
-      }
-    }
+  void time(const Handler& send_change) {
+    // Lets the servers finish with what came before.
+    loop_.run_for(std::chrono::milliseconds(100));
+    answered_ = false;
+    const auto began = Clock::now();
+    send_change();
+    await_watchers();
+    times_.push_back(Milliseconds(Clock::now() - began).count());
+    loop_.run_until([this] { return answered_; }, "a write got no reply");
+  }
+
+  [[nodiscard]] std::string report() const {
+    return fmt::format(R"({{"times_ms": [{}]}})", fmt::join(times_, ", "));
   }
 
  private:
-  asio::io_context& io_;
-  std::deque<HttpConnection> streams_;
-  std::string_view sign_;
-  std::vector<bool> waiting_;
-  std::size_t left_ = 0;
+  Loop& loop_;
+  std::size_t watchers_;
+  std::size_t seen_ = 0;
+  bool answered_ = false;
+  std::vector<double> times_;
 };
 
 }  // namespace
 
-std::string offer(const WatchLoad& load) {
-  asio::io_context io(BOOST_ASIO_CONCURRENCY_HINT_UNSAFE);
-  HttpConnection writer(io, load.ports.at(0));
-  Audience audience(io, load);
-  audience.await(load.watch.expected);
-
-  std::vector<double> times;
-  for (const Change& change : load.changes) {
-    io.run_for(rest_between_changes);
-    const Exchange write(change.write);
-    bool answered = false;
-    const auto began = Clock::now();
-    writer.ask(write, [&] {
-      writer.check(write);
-      answered = true;
+std::string offer(const HttpWatchLoad& load) {
+  Network network(load.servers);
+  FanOut fan_out(network.loop, load.watchers);
+  HttpConnection writer(network, 0);
+  std::deque<HttpConnection> streams;
+  std::string_view sign = load.watch.expected;
+  std::vector<bool> waiting(load.watchers, true);
+  const Exchange watch(load.watch);
+  for (std::size_t i = 0; i < load.watchers; ++i) {
+    streams.emplace_back(network, i).follow(watch, [&, i] {
+      if (!waiting[i] || !streams[i].says(sign)) return;
+      waiting[i] = false;
+      streams[i].forget_body();
+      fan_out.seen();
     });
-    audience.await(change.sign);
-    times.push_back(Milliseconds(Clock::now() - began).count());
-    while (!answered) {
-      if (io.run_one_until(began + patience) == 0) throw std::runtime_error("a write got no reply");
-    }
   }
-  return fmt::format(R"({{"times_ms": [{}]}})", fmt::join(times, ", "));
+  fan_out.await_watchers();
+
+  for (const Change& change : load.changes) {
+    const Exchange write(change.write);
+    sign = change.sign;
+    waiting.assign(load.watchers, true);
+    fan_out.time([&] {
+      writer.ask(write, [&] {
+        writer.check(write);
+        fan_out.answered();
+      });
+    });
+  }
+  return fan_out.report();
+}
+
+std::string offer(const ZooKeeperWatchLoad& load) {
+  Network network(load.servers);
+  FanOut fan_out(network.loop, load.watchers);
+  std::deque<ZooKeeperConnection> watchers;
+  for (std::size_t i = 0; i < load.watchers; ++i) watchers.emplace_back(network, i);
+  const Frame read = frame_for(Opcode::get_data, load.path, true);
+  const Frame write = frame_for(Opcode::set_data, load.path);
+  const auto watch = [&](ZooKeeperConnection& watcher, const Handler& on_set) {
+    watcher.await_notice(load.path, [&] { fan_out.seen(); });
+    watcher.ask(read, [on_set](const Reply& reply) {
+      reply.expect_success("getData");
+      on_set();
+    });
+  };
+  const auto change = [&] {
+    watchers.at(0).ask(write, [&](const Reply& reply) {
+      reply.expect_success("setData");
+      fan_out.answered();
+    });
+  };
+  return in_sessions(network.loop, watchers, [&] {
+    for (std::size_t i = 0; i < load.changes; ++i) {
+      take_step(network.loop, watchers, watch, "a watch was never set");
+      fan_out.time(change);
+    }
+    return fan_out.report();
+  });
 }
 
 }  // namespace zabd::bench

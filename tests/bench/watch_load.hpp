@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -18,18 +17,29 @@ struct Change {
 };
 BOOST_DESCRIBE_STRUCT(Change, (), (write, sign))
 
-struct WatchLoad {
+struct HttpWatchLoad {
   /// Watchers take them in turn. The writer takes the first.
-  std::vector<std::uint16_t> ports;
+  Servers servers;
   std::size_t watchers = 0;
   /// Opens a stream, which shows what is expected once the watch is in place.
   Call watch;
   std::vector<Change> changes;
 };
-BOOST_DESCRIBE_STRUCT(WatchLoad, (), (ports, watchers, watch, changes))
+BOOST_DESCRIBE_STRUCT(HttpWatchLoad, (), (servers, watchers, watch, changes))
+
+struct ZooKeeperWatchLoad {
+  Servers servers;
+  std::size_t watchers = 0;
+  /// An existing node.
+  std::string path;
+  std::size_t changes = 0;
+};
+BOOST_DESCRIBE_STRUCT(ZooKeeperWatchLoad, (), (servers, watchers, path, changes))
 
 /// Gives each watcher a connection and makes the changes one by one. Returns, as JSON, the time
 /// from sending each until the last watcher had it. Throws if a watcher misses one.
-[[nodiscard]] std::string offer(const WatchLoad& load);
+[[nodiscard]] std::string offer(const HttpWatchLoad& load);
+/// Likewise. The watches are set again before each change, off the clock.
+[[nodiscard]] std::string offer(const ZooKeeperWatchLoad& load);
 
 }  // namespace zabd::bench

@@ -1,54 +1,69 @@
 """Debian's ZooKeeper, with the sample's timing and tuned for speed on few cores."""
 
 import subprocess
+from collections.abc import Mapping
 from pathlib import Path
 
-from harness import Ports, Process, wait_until
+from harness import Process
 from harness.zookeeper import JAVA, class_path, mode_of
-from system import Server, ZooKeeperSystem
+from system import IDS, LOOPBACK, Server, ZooKeeperSystem
 
 JVM = (JAVA, "-cp", class_path(), "-XX:+UseParallelGC", "-Xms2g", "-Xmx3g",
        "-Dzookeeper.commitProcessor.numWorkerThreads=0", "-Dzookeeper.nio.numWorkerThreads=0",
        "-Dzookeeper.digest.enabled=false", "-Dorg.slf4j.simpleLogger.defaultLogLevel=error")
 SETTINGS = {"tickTime": 2000, "initLimit": 10, "syncLimit": 5, "maxClientCnxns": 0,
-            "clientPortAddress": "127.0.0.1", "admin.enableServer": "false"}
+            "clientPortAddress": LOOPBACK, "clientPortListenBacklog": 4096,
+            "admin.enableServer": "false"}
+
+
+def server_process(main_class: str, config_file: Path, config: Mapping[str, object]) -> Process:
+    config_file.write_text("".join(f"{k}={v}\n" for k, v in {**SETTINGS, **config}.items()))
+    return Process([*JVM, f"org.apache.zookeeper.server.{main_class}", config_file],
+                   config_file.with_suffix(".log"))
 
 
 class ZooKeeper(ZooKeeperSystem):
     needs_warm_up = True
 
     def __init__(self, directory: Path) -> None:
-        self._ports = Ports()
-        peers = {f"server.{id}": f"127.0.0.1:{self._ports.reserve()}:{self._ports.reserve()}"
-                 for id in (1, 2, 3)}
-        self.servers = [self._member(id, peers, directory) for id in (1, 2, 3)]
+        super().__init__(directory)
+        peers = {f"server.{id}": f"{LOOPBACK}:{self.ports.reserve()}:{self.ports.reserve()}"
+                 for id in IDS}
+        self._plain_ports = [self.ports.reserve() for _ in IDS]
+        self.servers = [self._member(id, port, peers) for id, port in zip(IDS, self._plain_ports)]
 
     @classmethod
     def version(cls) -> str:
         banner = subprocess.check_output([*JVM, "org.apache.zookeeper.version.VersionInfoMain"],
                                          text=True)
-        return " ".join(banner.split()[:4])
+        return f"ZooKeeper {banner.split()[3].split('-')[0]}"
 
-    def leader(self) -> Server:
-        return wait_until(self._agreed_leader, "ZooKeeper's members agree on a leader", 120)
-
-    def close(self) -> None:
-        self.kill()
-        self._ports.close()
-
-    def _member(self, id: int, peers: dict[str, str], directory: Path) -> Server:
-        port = self._ports.reserve()
-        data, config_file = directory / str(id), directory / f"{id}.cfg"
-        data.mkdir()
-        (data / "myid").write_text(str(id))
-        config = {**SETTINGS, **peers, "dataDir": data, "clientPort": port}
-        config_file.write_text("".join(f"{key}={value}\n" for key, value in config.items()))
-        command = [*JVM, "org.apache.zookeeper.server.quorum.QuorumPeerMain", str(config_file)]
-        return Server(Process(command, directory / f"{id}.log"), zookeeper_port=port)
-
-    def _agreed_leader(self) -> Server | None:
-        for server in self.servers:
-            server.process.check_alive()
-        modes = [mode_of(server.zookeeper_port) for server in self.servers]
+    def agreed_leader(self) -> Server | None:
+        modes = [mode_of(port) for port in self._plain_ports]
         agreed = modes.count("follower") == 2 and "leader" in modes
         return self.servers[modes.index("leader")] if agreed else None
+
+    def config_file(self, id: int) -> Path:
+        return self.directory / f"{id}.cfg"
+
+    def _member(self, id: int, port: int, peers: Mapping[str, str]) -> Server:
+        home = self.directory / str(id)
+        home.mkdir()
+        (home / "myid").write_text(str(id))
+        config: dict[str, object] = {**peers, "dataDir": home, "clientPort": port}
+        if self.certificate:
+            port = self.ports.reserve()
+            key_store = home / "key.pem"
+            key_store.write_text(self.certificate.key_file.read_text()
+                                 + self.certificate.file.read_text())
+            config |= {
+                "serverCnxnFactory": "org.apache.zookeeper.server.NettyServerCnxnFactory",
+                "secureClientPort": port, "secureClientPortAddress": LOOPBACK,
+                "ssl.keyStore.location": key_store, "ssl.trustStore.location": key_store,
+                "ssl.clientAuth": "none"}
+        process = server_process("quorum.QuorumPeerMain", self.config_file(id), config)
+        return Server(process, home / "version-2", self.certificate, zookeeper_port=port)
+
+
+class ZooKeeperWithTls(ZooKeeper):
+    tls = True

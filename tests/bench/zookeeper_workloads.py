@@ -1,109 +1,141 @@
-"""Workloads over ZooKeeper's protocol."""
+"""Workloads over ZooKeeper's protocol, on a small tree."""
 
-import asyncio
-import struct
-import time
-from collections.abc import Callable, Sequence
-from contextlib import closing
-from functools import partial
+import statistics
+from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 
-from failover import failover, time_to_write
-from measuring import CLIENTS, Figure, Sizes, generate, memory, once_each, rate_and_latency
-from system import Server, ZooKeeperSystem
-
-PIPELINED = ("--clients=12", "--depth=128")
-MANY = (f"--clients={CLIENTS}",)
-ONE = ("--clients=1",)
-CREATE = ("--create", "--write-percent=100")
-PERSISTENT, SEQUENTIAL = 0, 2
+from failover import failover
+from generator import addresses, generate, plan, rehearsed
+from measuring import CLIENTS, VALUE_BYTES, Figure, Figures, Sizes, rate, rate_and_latency
+from system import ZooKeeperSystem
+from zookeeper_client import create_nodes, write_probe
 
 
-def sized(payload: bytes) -> bytes:
-    return struct.pack(">i", len(payload)) + payload
+@dataclass(frozen=True)
+class Shape:
+    clients: int
+    depth: int = 1
+    rest_seconds: float = 0
 
 
-async def try_create(path: str, flags: int, server: Server) -> bool:
-    """Opens a session and creates an empty node that anyone may use."""
-    reader, writer = await asyncio.open_connection("127.0.0.1", server.zookeeper_port)
-
-    async def ask(payload: bytes) -> bytes:
-        writer.write(sized(payload))
-        return await reader.readexactly(int.from_bytes(await reader.readexactly(4)))
-
-    with closing(writer):
-        await ask(struct.pack(">iqiq", 0, 0, 40_000, 0) + sized(bytes(16)))
-        open_acl = struct.pack(">ii", 1, 31) + sized(b"world") + sized(b"anyone")
-        reply = await ask(struct.pack(">ii", 1, 1) + sized(path.encode()) + sized(b"") + open_acl
-                          + struct.pack(">i", flags))
-        _xid, _zxid, error = struct.unpack_from(">iqi", reply)
-        return bool(error == 0)
+PIPELINED, MANY, ONE = Shape(12, 128), Shape(CLIENTS), Shape(1)
 
 
-try_write = partial(try_create, "/probe-", SEQUENTIAL)
+@dataclass(frozen=True)
+class Keys:
+    path: str
+    count: int
+    value_bytes: int = VALUE_BYTES
+
+    @classmethod
+    def under(cls, parent: str, count: int, value_bytes: int = VALUE_BYTES) -> "Keys":
+        return cls(f"{parent}/{'#' * len(str(count - 1))}", count, value_bytes)
 
 
-def load(servers: Sequence[Server], parent: str, *options: str) -> Any:
-    return generate("zookeeper", f"--target={parent}/{{}}", *options,
-                    "--ports", *(str(server.zookeeper_port) for server in servers))
+def load(system: ZooKeeperSystem, keys: Keys, shape: Shape, write_percent: int, *,
+         write: str = "set", batch: int = 1, **limits: Any) -> dict[str, object]:
+    """The generator's fields. `limits` are those of a plan."""
+    return {"plan": plan(system, "zookeeper", shape.clients, **limits), "path": keys.path,
+            "keys": keys.count, "value_bytes": keys.value_bytes, "write": write,
+            "write_percent": write_percent, "batch": batch, "depth": shape.depth,
+            "rest_seconds": shape.rest_seconds}
 
 
-def create_all(system: ZooKeeperSystem, parent: str, count: int) -> Any:
-    assert asyncio.run(try_create(parent, PERSISTENT, system.leader())), f"cannot create {parent}"
-    return load(system.servers, parent, *PIPELINED, *CREATE, *once_each(count))
+def write_each(system: ZooKeeperSystem, keys: Keys, write: str, shape: Shape = PIPELINED) -> Any:
+    return generate(system, "zookeeper",
+                    **load(system, keys, shape, 100, write=write, requests=keys.count))
 
 
-def prepare(system: ZooKeeperSystem, sizes: Sizes) -> None:
-    """Creates the keys, and gives a JIT compiler its time with the paths for reads and writes."""
-    create_all(system, "/bench", sizes.keys)
-    if system.needs_warm_up and sizes.warm_up > 0:
+def existing_keys(system: ZooKeeperSystem, sizes: Sizes, parent: str = "/bench",
+                  value_bytes: int = VALUE_BYTES) -> Keys:
+    keys = Keys.under(parent, sizes.keys_for(value_bytes), value_bytes)
+    if system.lacks(parent):
+        create_nodes(system.leader(), *accumulate(f"/{name}" for name in parent.split("/")[1:]))
+        write_each(system, keys, "create")
+    return keys
+
+
+def prepare(system: ZooKeeperSystem, sizes: Sizes) -> Keys:
+    """Creates the usual keys, and gives a JIT compiler its time with reads and writes."""
+    keys = existing_keys(system, sizes)
+    if system.needs_warm_up and sizes.warm_up > 0 and system.lacks("warm-up"):
         for shape in (PIPELINED, MANY):
-            load(system.servers, "/bench", *shape, "--write-percent=50", f"--keys={sizes.keys}",
-                 f"--seconds={sizes.warm_up / 3}")
+            generate(system, "zookeeper",
+                     **load(system, keys, shape, 50, seconds=sizes.warm_up / 2))
+    return keys
 
 
-def steady(name: str, shape: Sequence[str], write_percent: int, system: ZooKeeperSystem,
-           sizes: Sizes) -> list[Figure]:
+def steady(name: str, system: ZooKeeperSystem, sizes: Sizes, keys: Keys, shape: Shape,
+           write_percent: int, seconds: float, batch: int = 1) -> Figures:
+    return rate_and_latency(f"ZooKeeper {name}", rehearsed(
+        system, sizes, seconds, lambda length: generate(system, "zookeeper", **load(
+            system, keys, shape, write_percent, batch=batch, seconds=length))))
+
+
+def headline(name: str, shape: Shape, write_percent: int, system: ZooKeeperSystem,
+             sizes: Sizes) -> Figures:
+    seconds = sizes.seconds if write_percent and shape != ONE else sizes.seconds / 2
+    return steady(name, system, sizes, prepare(system, sizes), shape, write_percent, seconds)
+
+
+def set_and_get(name: str, system: ZooKeeperSystem, sizes: Sizes, *, shape: Shape = MANY,
+                parent: str = "/bench", value_bytes: int = VALUE_BYTES) -> Figures:
     prepare(system, sizes)
-    servers = [system.follower()] if shape == ONE else system.servers
-    run = partial(load, servers, "/bench", *shape, f"--write-percent={write_percent}",
-                  f"--keys={sizes.keys}")
-    if system.needs_warm_up and sizes.warm_up > 0:
-        run(f"--seconds={sizes.warm_up / 3}")
-    return rate_and_latency(f"ZooKeeper {name}", run(f"--seconds={sizes.seconds}"))
+    keys = existing_keys(system, sizes, parent, value_bytes)
+    for verb, write_percent in (("set", 100), ("get", 0)):
+        yield from steady(f"{verb}, {name}", system, sizes, keys, shape, write_percent,
+                          sizes.wide_seconds)
 
 
-def large_tree(system: ZooKeeperSystem, sizes: Sizes) -> list[Figure]:
+def crowd(divisor: int, system: ZooKeeperSystem, sizes: Sizes) -> Figures:
+    clients = sizes.most_clients // divisor
+    return set_and_get(f"{clients:,} clients", system, sizes, shape=Shape(clients))
+
+
+def multi(sets: int, clients: int, system: ZooKeeperSystem, sizes: Sizes) -> Figures:
+    return steady(f"multi of {sets:,} sets, {clients} clients", system, sizes,
+                  prepare(system, sizes), Shape(clients), 100, sizes.wide_seconds, batch=sets)
+
+
+def create_and_delete(system: ZooKeeperSystem, sizes: Sizes) -> Figures:
     prepare(system, sizes)
-    count = f"{sizes.nodes:,} nodes"
-    figures = rate_and_latency(f"ZooKeeper create, pipelined, {count}",
-                               create_all(system, "/large", sizes.nodes))
-    figures += memory(system, f"Memory at {count}")
-
-    system.kill()
-    began = time.monotonic()
-    system.start()
-    for server in system.servers:
-        time_to_write(try_write, server)
-    figures.append(Figure(f"Restart of all three at {count}", time.monotonic() - began, " s"))
-    load(system.servers, "/large", *PIPELINED, *once_each(sizes.nodes))  # All of them came back.
-    return figures
+    create_nodes(system.leader(), "/items")
+    keys = Keys.under("/items", sizes.items)
+    reports = rehearsed(system, sizes, 0, lambda _: {
+        write: write_each(system, keys, write, MANY) for write in ("create", "delete")})
+    for write, report in reports.items():
+        yield from rate_and_latency(f"ZooKeeper {write}, {CLIENTS} clients", report)
 
 
-def lose_leader(system: ZooKeeperSystem, sizes: Sizes, *, silent: bool) -> list[Figure]:
+def churn(system: ZooKeeperSystem, sizes: Sizes) -> Figures:
     prepare(system, sizes)
-    return failover(system, try_write, "ZooKeeper", sizes.repeats, silent=silent)
+    return rate_and_latency("ZooKeeper sessions opened and closed", rehearsed(
+        system, sizes, sizes.wide_seconds, lambda length: generate(
+            system, "zookeeper-churn", plan=plan(system, "zookeeper", CLIENTS, seconds=length))))
 
 
-ZOOKEEPER_WORKLOADS: dict[str, Callable[[ZooKeeperSystem, Sizes], list[Figure]]] = {
-    "zk-set-pipelined": partial(steady, "set, pipelined", PIPELINED, 100),
-    "zk-set": partial(steady, f"set, {CLIENTS} clients", MANY, 100),
-    "zk-set-1": partial(steady, "set, 1 client", ONE, 100),
-    "zk-get-pipelined": partial(steady, "get, pipelined", PIPELINED, 0),
-    "zk-get": partial(steady, f"get, {CLIENTS} clients", MANY, 0),
-    "zk-get-1": partial(steady, "get, 1 client", ONE, 0),
-    "zk-mix": partial(steady, "90% get and 10% set, pipelined", PIPELINED, 10),
-    "zk-large-tree": large_tree,
-    "zk-leader-kill": partial(lose_leader, silent=False),
-    "zk-leader-stop": partial(lose_leader, silent=True),
-}
+def locks(system: ZooKeeperSystem, sizes: Sizes) -> Figures:
+    prepare(system, sizes)
+    create_nodes(system.leader(), "/lock")
+    report = rehearsed(system, sizes, sizes.wide_seconds, lambda length: generate(
+        system, "zookeeper-locks", servers=addresses(system.servers, "zookeeper"), path="/lock",
+        contenders=sizes.contenders, seconds=length))
+    yield rate(f"ZooKeeper lock hand-offs, {sizes.contenders} contenders", report["rate"])
+
+
+def watchers(system: ZooKeeperSystem, sizes: Sizes) -> Figures:
+    prepare(system, sizes)
+    leader = system.leader()
+    create_nodes(leader, "/followed")
+    servers = sorted(system.servers, key=lambda server: server is not leader)
+    # The first half of the changes only warm up.
+    report = generate(system, "zookeeper-watchers", servers=addresses(servers, "zookeeper"),
+                      watchers=sizes.watchers, path="/followed", changes=2 * sizes.repeats)
+    yield Figure(f"ZooKeeper change to the last of {sizes.watchers:,} watchers",
+                 statistics.median(report["times_ms"][sizes.repeats:]), " ms")
+
+
+def lose_leader(system: ZooKeeperSystem, sizes: Sizes, *, silent: bool) -> Figures:
+    prepare(system, sizes)
+    return failover(system, write_probe, "ZooKeeper", sizes.repeats, silent=silent)
