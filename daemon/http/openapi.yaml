@@ -300,7 +300,7 @@ paths:
         - name: limit
           in: query
           schema: {type: integer, minimum: 1, maximum: 10000, default: 1000}
-          description: The most locks in one reply.
+          description: The most locks in one reply. A shorter page need not be the last.
         - $ref: "#/components/parameters/from"
         - *after
         - *wait
@@ -379,7 +379,7 @@ paths:
         - name: waiters
           in: query
           schema: {type: boolean}
-          description: Adds the queue, and `since` to each claim.
+          description: Adds the first 1,000 of the queue, and `since` to each claim.
         - *after
         - *wait
         - *consistency
@@ -954,7 +954,7 @@ components:
     Node:
       type: object
       required: [path, stat]
-      oneOf: &one-value [{required: [data]}, {required: [data_base64]}]
+      oneOf: [{required: [data]}, {required: [data_base64]}]
       properties:
         <<: &value
           data: {type: string, description: "The value, if it is UTF-8."}
@@ -1053,10 +1053,9 @@ components:
         error: {$ref: "#/components/schemas/Error"}
 
     Claim:
-      description: A holder or a waiter, with its note.
+      description: A holder or a waiter, with its note. A waiter's is left out if over 1 KiB.
       type: object
       required: [token]
-      oneOf: *one-value
       properties:
         <<: *value
         token: *token

@@ -26,11 +26,11 @@ def test_a_wrong_method_is_told_the_right_ones(solo, method, target, allowed):
 
 def test_the_index_lists_routes_that_answer(solo):
     routes = solo.http.get("/").json["routes"]
-    paths = {route["path"].format(path="", name="a") for route in routes
+    paths = {route["path"].format(path="", name="a", file="") for route in routes
              if route["method"] == "GET"}
     assert {"/v1/nodes/", "/v1/status", "/v1/members", "/healthz", "/readyz"} <= paths
     for path in paths:
-        solo.http.request("HEAD", path).expect(200)
+        solo.http.request("HEAD", path, headers=solo.admin()).expect(200)
 
 
 def test_status_describes_the_member(new_ensemble, root):
