@@ -37,8 +37,8 @@ def parse_arguments() -> argparse.Namespace:
                         help="fixes the order of the faults, though not the members' timing")
     parser.add_argument("--faults", nargs="+", choices=FAULTS, default=list(FAULTS),
                         metavar="FAULT", help=f"default: all of {', '.join(FAULTS)}")
-    parser.add_argument("--rate", type=positive, default=6,
-                        help="steps a second of each client; default: 6")
+    parser.add_argument("--rate", type=positive, default=10,
+                        help="steps a second of each client; default: 10")
     parser.add_argument("--keep", action="store_true",
                         help="keep the history, logs and data, as after a failure")
     parser.add_argument("--sandboxed-in", type=Path, help=argparse.SUPPRESS)

@@ -32,8 +32,12 @@ def _check_exclusion(grants: list[Operation]) -> None:
             raise Violation("the token did not rise from one holder to the next", earlier, later)
 
 
+def _newer(one: Operation, other: Operation) -> Operation:
+    return other if other.token > one.token else one
+
+
 def _check_superseded(grants: list[Operation], applied: list[Operation]) -> None:
-    newest = list(accumulate(grants, lambda a, b: max(a, b, key=lambda op: op.token)))
+    newest = list(accumulate(grants, _newer))
     for write in applied:
         granted = bisect_left(grants, write.start, key=lambda op: op.end)
         if granted and newest[granted - 1].token > write.token:

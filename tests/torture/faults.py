@@ -55,7 +55,7 @@ class Round:
         return self._kill(self._lineup()[:self._random.randint(1, 3)])
 
     def kill_all(self) -> str:
-        return self._kill(self._lineup())
+        return self._kill([member for member in self._cluster.members if member.started])
 
     def stop(self) -> str:
         victims = self._lineup()[:1]

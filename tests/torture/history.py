@@ -4,7 +4,7 @@ import json
 import math
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
@@ -58,8 +58,9 @@ class Operation:
         self.outcome = outcome
 
     def __str__(self) -> str:
+        values = {each.name: getattr(self, each.name) for each in fields(self)}
         return json.dumps({name: round(value, 6) if isinstance(value, float) else value
-                           for name in self.__slots__ if (value := getattr(self, name))})
+                           for name, value in values.items() if value and value != math.inf})
 
 
 class Violation(Exception):

@@ -91,7 +91,7 @@ class Ballast(Client):
         if self.random.random() < 0.2:
             connection.attempt("DELETE", target, may_miss=True)
         else:
-            connection.attempt("PUT", target, self.random.randbytes(64 * 1024).hex())
+            connection.attempt("PUT", target, self.random.randbytes(32 * 1024).hex())
 
 
 class HttpLocker(Locker):
@@ -125,10 +125,12 @@ class HttpLocker(Locker):
     def write(self, op: Operation) -> None:
         perform(self._any_member(), op, self.history)
 
-    def release(self) -> None:
-        if self._session:
-            self._any_member().attempt("DELETE", self.random.choice(
-                (f"/v1/sessions/{self._session}", f"/v1/locks/{LOCK}?session={self._session}")))
+    def release(self) -> bool:
+        if not self._session:
+            return True
+        _, reply = self._any_member().attempt("DELETE", self.random.choice(
+            (f"/v1/sessions/{self._session}", f"/v1/locks/{LOCK}?session={self._session}")))
+        return reply is not None and reply.status in (200, 404, 409)
 
     def _any_member(self) -> HttpConnection:
         return self.random.choice(self._connections)

@@ -18,6 +18,7 @@ from .history import History, Operation, Violation, now
 from .http_clients import Ballast, HttpLocker, HttpRegisters, HttpWatcher
 from .http_connection import HttpConnection
 from .zookeeper_clients import ZooKeeperLocker, ZooKeeperRegisters, ZooKeeperWatcher
+from .zookeeper_session import SESSION_TIMEOUT
 
 # After each round, writes must succeed again. All the rest must do so every minute.
 _WRITES = [(HTTP, "write"), (ZOOKEEPER, "write")]
@@ -89,8 +90,11 @@ class Run:
         # A generator of its own, so that timing in this round does not alter the next ones.
         random = Random(self._random.random())
         companions = [kind for kind in kinds if kind not in (first, *ONLY_FIRST)]
-        second = random.choice(companions) if companions and random.random() < 0.5 else None
+        paired = companions and first != "kill-all" and random.random() < 0.5
+        second = random.choice(companions) if paired else None
         gap, length = random.choice((0, 0.01, 0.1, 0.7)), random.uniform(0.3, 3)
+        if now() > 60 and random.random() < 0.1:
+            length += SESSION_TIMEOUT + 1
         self._beat.wait(random)
         round = Round(self.cluster, leader, random)
         self._note(f"{leader} leads")

@@ -120,7 +120,7 @@ class ZooKeeperLocker(Locker):
                     return Outcome.CONFLICT
                 self.beat.wait(self.random)
         except OSError:
-            return Outcome.UNKNOWN
+            return Outcome.UNKNOWN if owner.id else Outcome.REFUSED
         op.token = int(name.removeprefix("claim-")) + 1
         op.held_until = op.start + SESSION_TIMEOUT
         return Outcome.OK
@@ -129,13 +129,15 @@ class ZooKeeperLocker(Locker):
         if _connect(self._writer, self.random):
             perform(self._writer, [op], self.history, self._claim)
 
-    def release(self) -> None:
+    def release(self) -> bool:
         with suppress(OSError):
             if self._owner.id and not self._owner.member:
                 self._owner.connect(self.random.choice(IDS))
             if self._owner.member:
                 self._owner.call(zk_wire.CLOSE)
-        self._owner.disconnect()
+                self._owner.disconnect()
+                return True
+        return not self._owner.id
 
 
 class ZooKeeperWatcher(Client):
