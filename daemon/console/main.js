@@ -97,9 +97,10 @@ function showHealth() {
 function jumpOnSlash(event) {
   const box = document.querySelector(".jump");
   const typing = document.activeElement?.matches("input, textarea, dialog *");
-  if (event.key !== "/" || typing || !(box instanceof HTMLElement)) return;
+  if (event.key !== "/" || typing || !(box instanceof HTMLInputElement)) return;
   event.preventDefault();
   box.focus();
+  box.select();
 }
 
 offerThemes(part("#theme"));

@@ -84,13 +84,14 @@ export function follow(path, {load, apply = () => true, refresh = load, fail}, s
   }
 
   async function run() {
-    for (; !signal.aborted; await sleep(retryMs).then(whenVisible)) {
+    for (; !signal.aborted; await sleep(retryMs)) {
       try {
         if (after === null) after = await load();
       } catch (error) {
         fail(error);
         continue;
       }
+      await whenVisible();
       if (signal.aborted) return;
       await stream().catch((error) => {
         if (error instanceof ApiError && !hasCode(error, "unreachable", "no_leader")) after = null;

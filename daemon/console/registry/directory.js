@@ -33,12 +33,13 @@ export function directoryView({view, title, list, describe, welcome}) {
     const chosen = path.slice(1);
     const position = (chosen && positions.get(view)) || {typed: "", from: ""};
     positions.set(view, position);
-    const [names, pager] = [h("div", {class: "rows"}), h("footer")];
+    const [names, pager, subject] = [h("div", {class: "rows"}), h("footer"), h("span")];
     const details = h("div", {class: "stack"}, h("div", {class: "card"}, loading()));
     const jump = jumpBox("Jump to a name");
     jump.value = position.typed;
     jump.addEventListener("input", () => turnTo(jump.value, jump.value));
     let latest = 0;
+    let following = "";
 
     /** @param {string} from */
     function turnTo(from, typed = "") {
@@ -59,7 +60,8 @@ export function directoryView({view, title, list, describe, welcome}) {
       }, literal(name), ...badges)));
       names.dataset.placeholder = entries.length > 0 ? "" : `No ${view}`;
       redraw(pager, position.from && button("First page", () => turnTo(""), "quiet"),
-        next !== null && button("Next page", () => turnTo(next), "quiet"));
+        next !== null && button("Next page", () => turnTo(following), "quiet"));
+      following = next ?? "";
     }
 
     /** @param {unknown} error */
@@ -87,7 +89,8 @@ export function directoryView({view, title, list, describe, welcome}) {
       const content = await detailsOf(shown);
       if (turn === latest) {
         drawPage(page, shown);
-        redraw(details, shown && h("h2", {class: "subject"}, literal(shown)), ...content);
+        redraw(subject, shown && h("span", {class: "slash"}, "/"), shown && literal(shown));
+        redraw(details, ...content);
       }
       return page.zxid;
     }
@@ -101,8 +104,9 @@ export function directoryView({view, title, list, describe, welcome}) {
 
     const askToRefresh = follow(`/zabd/${view}`, {load, fail}, signal);
     const side = card(`All ${view}`, [], jump, names, pager);
-    side.classList.add("side");
-    return h("div", {class: "stack"}, h("header", {class: "heading"}, h("h1", {}, title)),
+    side.classList.add("side", "fitted");
+    return h("div", {class: "stack"},
+      h("header", {class: "heading"}, h("h1", {class: "crumbs"}, title, subject)),
       h("div", {class: "split"}, side, details));
   };
 }

@@ -12,7 +12,7 @@ export function breadcrumbs(path) {
     {href: linkTo("tree", `/${names.slice(0, index + 1).join("/")}`)}, literal(name)));
   return h("nav", {class: "crumbs", "aria-label": "Path"},
     h("h1", {}, h("a", {href: linkTo("tree", "/")}, "Tree"),
-      ...steps.flatMap((step) => [h("span", {}, "/"), step])));
+      ...steps.flatMap((step) => [h("span", {class: "slash"}, "/"), step])));
 }
 
 /** @param {Stat} stat */

@@ -157,7 +157,7 @@ export class Editor {
     const {draft, node} = this;
     this.element.hidden = !draft && !node;
     redraw(this.tools,
-      h("span", {class: "hint"}, node && `${size(node.stat.data_length)} · `,
+      h("span", {class: "hint"}, node && !draft && `${size(node.stat.data_length)} · `,
         notationNames[this.notation], this.box.value.startsWith("\ufeff") && ", BOM"),
       button(this.notation === "hex" ? "As text" : "As hex", () => this.switchNotation(), "quiet"),
       button("Download", () => this.download(), "quiet"));
