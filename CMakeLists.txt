@@ -54,6 +54,7 @@ add_subdirectory(election)
 add_subdirectory(quorum)
 add_subdirectory(snapshot)
 add_subdirectory(daemon)
+add_subdirectory(conf)
 
 if(ZABD_TESTS)
   enable_testing()

@@ -170,7 +170,7 @@ int main(int argc, char** argv) {
   try {
     const CommandLine command = parse_command_line(argc, argv);
     return command.exit_now ? *command.exit_now : run(command);
-  } catch (const net::ForeignAddress& error) {
+  } catch (const net::CannotListen& error) {
     return fail(error, exit_code::cannot_listen);
   } catch (const config::ConfigError& error) {
     return fail(error, exit_code::bad_configuration);

@@ -13,9 +13,10 @@ def reload(member, expected):
     earlier = len(member.log().splitlines())
     member.config_file.write_text(json.dumps(member.config))
     member.send_signal(signal.SIGHUP)
-    return wait_until(
-        lambda: next((line for line in member.log().splitlines()[earlier:] if expected in line), ""),
-        f"the log says {expected}")
+
+    def said():
+        return [line for line in member.log().splitlines()[earlier:] if expected in line]
+    return wait_until(said, f"the log says {expected}")[0]
 
 
 def is_admin(member, token):

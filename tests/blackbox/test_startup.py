@@ -88,7 +88,7 @@ def test_a_taken_port(listener, new_ensemble):
     with socket.create_server(("127.0.0.1", 0)) as occupant:
         address = f"127.0.0.1:{occupant.getsockname()[1]}"
         member.config["listen"][listener] = address
-        assert f"{address}: Address already in use" in failed_start(member, os.EX_CONFIG)
+        assert f"{address}: Address already in use" in failed_start(member, os.EX_TEMPFAIL)
 
 
 def test_a_data_dir_that_cannot_be_made(new_ensemble, tmp_path):
