@@ -28,8 +28,11 @@ def browser(tmp_path_factory):
 
 
 @pytest.fixture
-def page(browser):
-    """Fails a test whose page asks another origin, or logs an error that is not in `expected`."""
+def page(browser, new_ensemble):
+    """Fails a test whose page asks another origin, or logs an error that is not in `expected`.
+
+    It depends on `new_ensemble` so that the page closes before the members stop.
+    """
     browser.expected = []
     yield browser
     requests, complaints = browser.requests(), browser.complaints()
