@@ -12,7 +12,8 @@ members:
   - {id: 2, address: "zab2.example.org:2888"}
   - {id: 3, address: "zab3.example.org:2888"}
 
-# Clients are served on loopback only. To let everyone on the network read and write:
-# listen:
-#   http: 0.0.0.0:2180
-# allow_anonymous: true
+# Clients are served on loopback only. To serve the network (`zabctl init` writes all of this):
+# listen: {http: "0.0.0.0:2180", zookeeper: "0.0.0.0:2181"}
+# tls: {certificate: member.crt, key: member.key, client_ca: ca.crt}
+# require_authentication: true
+# users_file: users

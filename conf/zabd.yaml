@@ -5,6 +5,7 @@
 id: 1
 
 # Where this member keeps its log and checkpoints. It is created if missing.
+# Under systemd, a relative one starts from /var/lib/zabd.
 data_dir: zabd-data
 
 # The replication protocol, zab or raft: the same on every member, and fixed once there is data.
@@ -13,6 +14,9 @@ protocol: zab
 # The key of the links between members: required with more than one, and the same on all.
 # Make one with: (umask 077; openssl rand -hex 32 > secret)
 # secret_file: secret
+
+# Also accepted from the other members, while the secret is rotated; see docs/security.md.
+# other_secret_file: secret.old
 
 # The token that passes every ACL. By default each member makes its own, as admin.token in data_dir.
 # To use one on all members: (umask 077; openssl rand -hex 32 > admin.token)
@@ -33,8 +37,20 @@ listen:
 # In place of `members`: any member of a running ensemble, to join it; see joiner.yaml.
 # join: zab1.example.org:2888
 
-# Whoever can reach a client address can read and write all that no ACL protects. Any but loopback
-# needs this to be true.
+# With this, both client ports speak only TLS. `zabctl init` makes the files.
+# tls:
+#   certificate: member.crt
+#   key: member.key
+#   client_ca: ca.crt    # Optional: a certificate from this authority authenticates a client.
+
+# Serve only clients with a listed user's password, a certificate or the admin token.
+require_authentication: false
+
+# Lines of USER:HASH, where HASH is from: printf %s USER:PASSWORD | openssl sha1 -binary | base64
+# users_file: users
+
+# Without authentication, whoever can reach a client address can read and write all that no ACL
+# protects. Any but loopback then needs this to be true.
 allow_anonymous: false
 
 # Further names by which HTTP clients may call this member, such as a load balancer's.
@@ -42,6 +58,9 @@ allowed_hosts: []
 
 # trace, debug, info, warn or error.
 log_level: info
+
+# text or json.
+log_format: text
 
 # How long a member may be silent before the others give up on it.
 peer_timeout: 500ms

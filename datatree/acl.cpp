@@ -18,13 +18,23 @@
 namespace zabd::datatree {
 namespace {
 
+constexpr std::string_view stored_x509 = ":x509";
+/// A digest identity has just one colon.
+constexpr std::string_view subject_mark = "::";
+
 std::string_view user_of(std::string_view id) {
   return id.substr(0, id.find(':'));
 }
 
 bool names_caller(const AclEntry& entry, const Caller& caller) {
   if (entry.scheme == "digest") {
-    return std::ranges::find(caller.digests, std::string_view(entry.id)) != caller.digests.end();
+    return !x509_subject(entry.id) &&
+           std::ranges::find(caller.digests, std::string_view(entry.id)) != caller.digests.end();
+  }
+  if (entry.scheme == stored_x509) {
+    return std::ranges::any_of(caller.digests, [&](std::string_view identity) {
+      return x509_subject(identity) == std::string_view(entry.id);
+    });
   }
   if (entry.scheme == "ip") {
     const std::optional<Network> network = Network::parse(entry.id);
@@ -43,8 +53,11 @@ std::optional<std::string> entry_fault(const AclEntry& entry) {
     if (std::ranges::count(id, ':') != 1) return "a digest id must have the form user:hash";
   } else if (entry.scheme == "ip") {
     if (!Network::parse(entry.id)) return "an ip id must be an address, or address/bits";
+  } else if (entry.scheme == stored_x509) {
+    if (entry.id.find('=') == std::string::npos) return "an x509 id must be a subject, as CN=name";
   } else {
-    return fmt::format("the scheme {} is not world, auth, digest or ip", printable(entry.scheme));
+    return fmt::format("the scheme {} is not world, auth, digest, x509 or ip",
+                       printable(entry.scheme));
   }
   return std::nullopt;
 }
@@ -57,7 +70,10 @@ Acl identities_of(const Caller& caller, Permissions permissions) {
   Acl entries;
   std::set<std::string_view> seen;
   for (const std::string_view id : caller.digests) {
-    if (seen.insert(id).second) entries.push_back({permissions, "digest", std::string(id)});
+    if (!seen.insert(id).second) continue;
+    const std::optional<std::string_view> subject = x509_subject(id);
+    entries.push_back({permissions, std::string(subject ? stored_x509 : "digest"),
+                       std::string(subject.value_or(id))});
   }
   return entries;
 }
@@ -73,9 +89,10 @@ bool permits(const SharedAcl& acl, const Caller& caller, Permissions wanted) {
 Acl visible_entries(const SharedAcl& acl, const Caller& caller) {
   if (!acl) return world_acl(Permissions::all);
   Acl entries = *acl;
-  if (permits(acl, caller, Permissions::admin)) return entries;
+  const bool masked = !permits(acl, caller, Permissions::admin);
   for (AclEntry& entry : entries) {
-    if (entry.scheme == "digest") entry.id = fmt::format("{}:x", user_of(entry.id));
+    if (entry.scheme == stored_x509) entry.scheme = "x509";
+    if (masked && entry.scheme == "digest") entry.id = fmt::format("{}:x", user_of(entry.id));
   }
   return entries;
 }
@@ -86,6 +103,19 @@ std::string digest_id(std::string_view credential) {
   std::array<char, 2 * hash.size()> base64{};
   EVP_EncodeBlock(reinterpret_cast<unsigned char*>(base64.data()), hash.data(), SHA_DIGEST_LENGTH);
   return fmt::format("{}:{}", user_of(credential), base64.data());
+}
+
+std::string x509_identity(std::string_view subject) {
+  return std::string(subject_mark).append(subject);
+}
+
+std::optional<std::string_view> x509_subject(std::string_view identity) {
+  if (!identity.starts_with(subject_mark)) return std::nullopt;
+  return identity.substr(subject_mark.size());
+}
+
+std::string stored_scheme(std::string_view scheme) {
+  return std::string(scheme == "x509" ? stored_x509 : scheme);
 }
 
 Acl world_acl(Permissions permissions) {

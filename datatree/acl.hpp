@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,7 +25,7 @@ enum class Permissions : std::uint32_t {
 
 struct AclEntry {
   Permissions permissions{};
-  /// As the client gave them; apply judges them.
+  /// As stored_scheme and the client gave them; apply judges them.
   std::string scheme;
   std::string id;
   friend bool operator==(const AclEntry&, const AclEntry&) = default;
@@ -39,7 +40,7 @@ using SharedAcl = std::shared_ptr<const Acl>;
 struct Caller {
   /// An IP literal; IPv4 is never mapped into IPv6.
   std::string_view address;
-  /// Each as digest_id gives it.
+  /// What it has logged in as, each as digest_id or x509_identity gives it.
   boost::container::small_vector<std::string_view, 1> digests;
   /// Showed the admin token, which passes every ACL.
   bool admin = false;
@@ -52,5 +53,13 @@ BOOST_DESCRIBE_STRUCT(Caller, (), (address, digests, admin))
 [[nodiscard]] Acl visible_entries(const SharedAcl& acl, const Caller& caller);
 /// ZooKeeper's digest identity for "user:password". The password goes no further.
 [[nodiscard]] std::string digest_id(std::string_view credential);
+/// The identity of a client certificate. No digest identity has this form.
+[[nodiscard]] std::string x509_identity(std::string_view subject);
+/// The reverse. Empty for a digest identity.
+[[nodiscard]] std::optional<std::string_view> x509_subject(std::string_view identity);
+/// What AclEntry::scheme holds for the scheme that a client names; visible_entries turns it back.
+/// Only x509 differs: a log may hold requests that were refused for that name, and replaying them
+/// must refuse them again.
+[[nodiscard]] std::string stored_scheme(std::string_view scheme);
 
 }  // namespace zabd::datatree

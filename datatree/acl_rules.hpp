@@ -14,7 +14,7 @@ namespace zabd::datatree {
 [[nodiscard]] std::size_t acl_bytes(const Acl& acl);
 
 /// Judges a list as ZooKeeper does, and fills `stored` with what a node keeps of it: no repeated
-/// entries, and the caller's digests in place of `auth`.
+/// entries, and the caller's identities in place of `auth`.
 [[nodiscard]] std::optional<Error> resolve_acl(const Acl& given, const Caller& caller, Acl& stored);
 
 }  // namespace zabd::datatree

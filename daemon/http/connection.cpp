@@ -138,7 +138,8 @@ bool Connection::may_start() const {
 void Connection::enqueue_incoming() {
   if (leaving_) incoming_->request.keep_alive = false;
   intake_ = incoming_->request.keep_alive ? Intake::between_requests : Intake::stopped;
-  incoming_->request.client_address = client_address_;
+  incoming_->request.client_address = client_.address.host;
+  incoming_->request.client_certificate = client_.certificate;
   incoming_->connection_ = this;
   exchanges_.push_back(std::move(incoming_));
 }
@@ -263,6 +264,14 @@ void Connection::sweep() {
   }
   stalled_ += ConnectionPool::sweep_interval;
   if (stalled_ > timeout) close();
+}
+
+void Connection::close_if_revoked() {
+  const auto revoked = [&](const auto& exchange) {
+    return exchange->progress_ != Exchange::Progress::finished &&
+           pool_.application_.revoked(exchange->request);
+  };
+  if (std::ranges::any_of(exchanges_, revoked)) close();
 }
 
 void Connection::drain() {

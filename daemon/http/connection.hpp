@@ -20,8 +20,8 @@ namespace zabd::http {
 /// One client's requests and replies, in order.
 class Connection : public net::Transport, public std::enable_shared_from_this<Connection> {
  public:
-  explicit Connection(ConnectionPool& pool, std::string client_address = {})
-      : pool_(pool), client_address_(std::move(client_address)), parser_(pool.application_) {}
+  explicit Connection(ConnectionPool& pool, security::Client client = {})
+      : pool_(pool), client_(std::move(client)), parser_(pool.application_) {}
 
   /// An exchange has something new. Whatever else is ready in this turn of the loop goes with it.
   void wake();
@@ -64,6 +64,7 @@ class Connection : public net::Transport, public std::enable_shared_from_this<Co
 
   void turn_away(const Failure& failure);
   void sweep();
+  void close_if_revoked();
   void drain();
   void note_progress(std::size_t bytes);
   void count_buffered_bytes();
@@ -73,7 +74,7 @@ class Connection : public net::Transport, public std::enable_shared_from_this<Co
 
   ConnectionPool& pool_;
   ConnectionPool::Place place_;
-  std::string client_address_;
+  security::Client client_;
 
   RequestParser parser_;
   Intake intake_ = Intake::between_requests;

@@ -20,6 +20,7 @@ ConnectionPool::~ConnectionPool() {
 void ConnectionPool::admit(const std::shared_ptr<Connection>& connection) {
   if (connections_.size() >= limits_.connections + max_refusals) return;
   connection->place_ = connections_.insert(connections_.end(), connection);
+  open_ = connections_.size();
   if (connections_.size() > limits_.connections) {
     connection->turn_away(
         {datatree::ErrorCode::overloaded,
@@ -30,6 +31,10 @@ void ConnectionPool::admit(const std::shared_ptr<Connection>& connection) {
 
 void ConnectionPool::sweep() {
   for_each(&Connection::sweep);
+}
+
+void ConnectionPool::close_revoked() {
+  for_each(&Connection::close_if_revoked);
 }
 
 void ConnectionPool::drain(std::function<void()> done) {
@@ -43,6 +48,7 @@ void ConnectionPool::drain(std::function<void()> done) {
 
 void ConnectionPool::remove(Place place) {
   connections_.erase(place);
+  open_ = connections_.size();
   if (connections_.empty() && on_drained_) std::exchange(on_drained_, nullptr)();
 }
 

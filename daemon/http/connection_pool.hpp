@@ -29,8 +29,9 @@ class ConnectionPool {
  public:
   static constexpr std::chrono::seconds sweep_interval{1};
 
-  ConnectionPool(Application& application, const Limits& limits)
-      : application_(application), limits_(limits) {}
+  /// Keeps the number of connections in `open`.
+  ConnectionPool(Application& application, const Limits& limits, std::size_t& open)
+      : application_(application), limits_(limits), open_(open) {}
   ConnectionPool(const ConnectionPool&) = delete;
   ConnectionPool& operator=(const ConnectionPool&) = delete;
   ~ConnectionPool();
@@ -39,6 +40,8 @@ class ConnectionPool {
   void admit(const std::shared_ptr<Connection>& connection);
   /// Drops slow and idle clients. Call it every `sweep_interval`.
   void sweep();
+  /// Cuts off the streams and waits whose credentials no longer hold.
+  void close_revoked();
   /// Closes each connection once its current requests are answered, then calls `done`.
   void drain(std::function<void()> done);
 
@@ -53,6 +56,7 @@ class ConnectionPool {
 
   Application& application_;
   Limits limits_;
+  std::size_t& open_;
   std::list<std::shared_ptr<Connection>> connections_;
   /// Answered exchanges, kept for their buffers.
   std::vector<std::shared_ptr<Exchange>> spares_;

@@ -13,6 +13,7 @@
 
 #include "daemon/http/failure.hpp"
 #include "daemon/http/status.hpp"
+#include "daemon/security/client.hpp"
 
 namespace zabd::http {
 
@@ -49,6 +50,8 @@ struct Request {
   std::string body;
   /// An IP literal; IPv4 is never mapped into IPv6.
   std::string client_address;
+  /// Null if the client showed none.
+  std::shared_ptr<const security::ClientCertificate> client_certificate;
   bool http10 = false;
   bool keep_alive = false;
 
@@ -119,6 +122,9 @@ class Application {
   /// after it.
   [[nodiscard]] virtual bool may_overlap(const Request& earlier, const Request& later) const = 0;
   virtual void handle(const std::shared_ptr<Exchange>& exchange) = 0;
+  /// Whether a request that is being answered must be cut off, since its credentials no longer
+  /// hold.
+  [[nodiscard]] virtual bool revoked(const Request&) { return false; }
   /// Answers a request that could not be read.
   virtual void refuse(const std::shared_ptr<Exchange>& exchange, const Failure& failure) = 0;
 };

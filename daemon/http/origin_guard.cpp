@@ -9,6 +9,8 @@
 
 #include "daemon/http/failure.hpp"
 #include "daemon/http/text.hpp"
+#include "daemon/security/certificates.hpp"
+#include "daemon/security/gate.hpp"
 
 namespace zabd::http {
 namespace {
@@ -54,8 +56,11 @@ Failure forbidden(const std::string& message) {
 
 }  // namespace
 
-OriginGuard::OriginGuard(const config::Config& config, const member::Service& service)
-    : names_(config.allowed_hosts), service_(service) {
+OriginGuard::OriginGuard(const Facilities& facilities)
+    : names_(facilities.config.allowed_hosts),
+      service_(facilities.service),
+      gate_(facilities.gate) {
+  const config::Config& config = facilities.config;
   names_.emplace_back("localhost");
   names_.push_back(config.http.host);
   for (const config::MemberConfig& member : config.members) names_.push_back(member.address.host);
@@ -70,6 +75,9 @@ void OriginGuard::check(std::optional<std::string_view> host,
         "the Host {} is not a name of this member; if it should be, add it to allowed_hosts",
         quote(*host)));
   }
+  if (origin && gate_.certificates() && !origin->starts_with("https://")) {
+    throw forbidden(fmt::format("the Origin {} is not https, as this member is", quote(*origin)));
+  }
   if (origin && !(host && same_site(*origin, *host))) {
     throw forbidden(fmt::format(
         "the Origin {} does not name the same host and port as the Host header", quote(*origin)));
@@ -79,6 +87,7 @@ void OriginGuard::check(std::optional<std::string_view> host,
 bool OriginGuard::allows(std::string_view name) const {
   return is_ip_literal(name) ||
          std::ranges::any_of(names_, [&](const auto& known) { return same_name(known, name); }) ||
+         (gate_.certificates() && gate_.certificates()->covers(name)) ||
          std::ranges::any_of(service_.members(), [&](const member::MemberStatus& member) {
            return same_name(split(member.address, {}).name, name);
          });

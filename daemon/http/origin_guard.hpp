@@ -5,8 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "daemon/config/config.hpp"
-#include "daemon/member/service.hpp"
+#include "daemon/facilities.hpp"
 
 namespace zabd::http {
 
@@ -14,7 +13,7 @@ namespace zabd::http {
 /// directly (Origin) or by pointing a name of its own at this address (Host).
 class OriginGuard {
  public:
-  OriginGuard(const config::Config& config, const member::Service& service);
+  explicit OriginGuard(const Facilities& facilities);
 
   /// Takes the two headers. Throws Failure.
   void check(std::optional<std::string_view> host, std::optional<std::string_view> origin) const;
@@ -24,6 +23,7 @@ class OriginGuard {
 
   std::vector<std::string> names_;
   const member::Service& service_;
+  const security::Gate& gate_;
 };
 
 }  // namespace zabd::http

@@ -26,8 +26,8 @@ struct Target {
 
   explicit Target(std::string_view text) : path(text.substr(0, text.find('?'))) {
     query = text.substr(std::min(path.size() + 1, text.size()));
-    if (constexpr auto scheme = "http://"sv; path.starts_with(scheme)) {
-      path.remove_prefix(scheme.size());
+    if (path.starts_with("http://") || path.starts_with("https://")) {
+      path.remove_prefix(path.find("//") + 2);
       host = path.substr(0, path.find('/'));
       path.remove_prefix(host->size());
     }
@@ -55,6 +55,10 @@ const Route* find_route(std::string_view method, std::string_view path) {
 
 const Route* find_route(const Request& request) {
   return find_route(request.method, Target(request.target).path);
+}
+
+bool is_open_to_anyone(const Route* route) {
+  return route != nullptr && route->access == Access::anyone;
 }
 
 void answer_unrouted(Call& call, std::string_view path) {
@@ -124,16 +128,16 @@ void Router::refuse(const std::shared_ptr<Exchange>& exchange, const Failure& fa
   Call(backend_, exchange).fail(failure);
 }
 
-void Router::dispatch(Call& call) const {
+void Router::dispatch(Call& call) {
   const Request& request = call.exchange().request;
   const Target target(request.target);
   call.parameters.add_query(target.query);
   call.pretty = call.parameters.flag("pretty");
   guard_.check(target.host ? target.host : request.headers.find("Host"),
                request.headers.find("Origin"));
-  identify_caller(call);
 
   const Route* route = find_route(request.method, target.path);
+  identify_caller(call, route);
   if (route == nullptr) return answer_unrouted(call, target.path);
   call.parameters.allow_only(route->parameters);
   refuse_the_unsupported(request, *route);
@@ -142,15 +146,30 @@ void Router::dispatch(Call& call) const {
   route->handle(call);
 }
 
-void Router::identify_caller(Call& call) const {
+void Router::identify_caller(Call& call, const Route* route) {
   const Request& request = call.exchange().request;
   call.caller.address = request.client_address;
-  const auto authorization = request.headers.find("Authorization");
-  if (!authorization) return;
-  Credentials credentials = authenticate(*authorization, backend_.gate.admin_token());
+  if (is_open_to_anyone(route)) return;
+  Credentials credentials = authenticate(request, backend_.gate);
+  if (credentials.objection) {
+    refusals_.note(request.client_address, *credentials.objection);
+    throw refusal_of(request);
+  }
   call.caller.admin = credentials.admin;
-  if (credentials.digest.empty()) return;
-  call.caller.digests.push_back(call.parameters.keep(std::move(credentials.digest)));
+  if (!credentials.digest.empty()) {
+    call.caller.digests.push_back(call.parameters.keep(std::move(credentials.digest)));
+  }
+  if (request.client_certificate) {
+    call.caller.digests.emplace_back(request.client_certificate->identity);
+  }
+}
+
+bool Router::revoked(const Request& request) {
+  if (is_open_to_anyone(find_route(request))) return false;
+  // It passed once, so its header is well formed.
+  const std::optional<std::string> objection = authenticate(request, backend_.gate).objection;
+  if (objection) refusals_.note(request.client_address, *objection);
+  return objection.has_value();
 }
 
 }  // namespace zabd::http

@@ -10,8 +10,11 @@
 #include "daemon/http/exchange.hpp"
 #include "daemon/http/origin_guard.hpp"
 #include "daemon/http/watch_hub.hpp"
+#include "daemon/security/refusal_log.hpp"
 
 namespace zabd::http {
+
+struct Route;
 
 /// Checks what all requests have in common, and hands each to its route.
 class Router final : public Application {
@@ -20,21 +23,23 @@ class Router final : public Application {
       : latest_acls_(facilities.service, scheduler),
         watch_hub_(scheduler),
         backend_{facilities, scheduler, latest_acls_, watch_hub_},
-        guard_(facilities.config, facilities.service) {}
+        guard_(facilities) {}
 
   [[nodiscard]] std::size_t body_limit(const Request& head) const override;
   [[nodiscard]] bool may_overlap(const Request& earlier, const Request& later) const override;
   void handle(const std::shared_ptr<Exchange>& exchange) override;
+  [[nodiscard]] bool revoked(const Request& request) override;
   void refuse(const std::shared_ptr<Exchange>& exchange, const Failure& failure) override;
 
  private:
-  void dispatch(Call& call) const;
-  void identify_caller(Call& call) const;
+  void dispatch(Call& call);
+  void identify_caller(Call& call, const Route* route);
 
   LatestAcls latest_acls_;
   WatchHub watch_hub_;
   Backend backend_;
   OriginGuard guard_;
+  security::RefusalLog refusals_{"HTTP"};
 };
 
 }  // namespace zabd::http

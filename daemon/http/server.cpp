@@ -2,20 +2,18 @@
 
 #include <algorithm>
 #include <deque>
-#include <optional>
+#include <string>
+#include <string_view>
 #include <utility>
 
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
-#include <sys/resource.h>
 
 #include "daemon/http/connection.hpp"
 #include "daemon/http/connection_pool.hpp"
 #include "daemon/http/router.hpp"
 #include "daemon/http/scheduler.hpp"
-#include "daemon/net/acceptor.hpp"
-#include "daemon/net/client_address.hpp"
-#include "daemon/net/over_tcp.hpp"
+#include "daemon/security/client_port.hpp"
 
 namespace zabd::http {
 namespace {
@@ -72,14 +70,20 @@ class LoopScheduler final : public Scheduler {
   std::shared_ptr<bool> next_turn_;
 };
 
-/// Clients get half of the descriptors at most, so that the log and the peers never lack one.
-Limits limits_for_this_process() {
+Limits limits_for(const security::Gate& gate) {
   Limits limits;
-  rlimit files{};
-  if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
-    limits.connections = std::min<std::size_t>(limits.connections, files.rlim_cur / 2);
-  }
+  limits.connections = std::min(limits.connections, security::ClientPort::most_connections(gate));
   return limits;
+}
+
+std::string use_https_reply() {
+  constexpr std::string_view body =
+      R"({"error":{"code":"bad_request","message":"this port speaks only TLS; use https://"}})"
+      "\n";
+  return fmt::format(
+      "HTTP/1.1 400 Bad Request\r\nContent-Type: application/json\r\nContent-Length: {}\r\n"
+      "Connection: close\r\n\r\n{}",
+      body.size(), body);
 }
 
 }  // namespace
@@ -88,39 +92,41 @@ class Server::Listener {
  public:
   Listener(asio::io_context& io, const Facilities& facilities)
       : io_(io),
+        gate_(facilities.gate),
         scheduler_(io),
         router_(facilities, scheduler_),
-        pool_(router_, limits_for_this_process()) {
-    acceptor_.emplace(io, facilities.config.http, "HTTP", [this](net::Socket socket) {
-      std::string client = net::client_address(socket).host;
-      pool_.admit(
-          std::make_shared<net::OverTcp<Connection>>(std::move(socket), pool_, std::move(client)));
-    });
-    schedule_sweep();
-  }
+        pool_(router_, limits_for(gate_), facilities.meters.http.connections),
+        port_(io, gate_,
+              {.name = "HTTP",
+               .address = facilities.config.http,
+               .meters = facilities.meters.http,
+               .plain_answer = use_https_reply(),
+               .sweep_interval = ConnectionPool::sweep_interval,
+               .admit = [this](security::Arrival arrival) { admit(std::move(arrival)); },
+               .sweep = [this] { sweep(); }}) {}
 
   void drain(std::function<void()> done) {
-    acceptor_.reset();
-    pool_.drain([this, done = std::move(done)] {
-      next_sweep_.reset();
-      asio::post(io_, done);
-    });
+    port_.close();
+    pool_.drain([this, done = std::move(done)] { asio::post(io_, done); });
   }
 
  private:
-  void schedule_sweep() {
-    next_sweep_ = scheduler_.after(ConnectionPool::sweep_interval, [this] {
-      schedule_sweep();
-      pool_.sweep();
-    });
+  void admit(security::Arrival arrival) {
+    pool_.admit(security::make_connection<Connection>(std::move(arrival), pool_));
+  }
+
+  void sweep() {
+    if (std::exchange(reloads_, gate_.reloads()) != gate_.reloads()) pool_.close_revoked();
+    pool_.sweep();
   }
 
   asio::io_context& io_;
+  const security::Gate& gate_;
+  std::uint64_t reloads_ = gate_.reloads();
   LoopScheduler scheduler_;
   Router router_;
   ConnectionPool pool_;
-  Alarm next_sweep_;
-  std::optional<net::Acceptor> acceptor_;
+  security::ClientPort port_;
 };
 
 Server::Server(asio::io_context& io, const Facilities& facilities)

@@ -88,7 +88,7 @@ Acceptor::Acceptor(asio::io_context& io, const config::Address& address, std::st
     } catch (const boost::system::system_error& refusal) {
       if (refusal.code() != boost::system::errc::address_not_available &&
           refusal.code() != boost::system::errc::address_family_not_supported) {
-        throw config::ConfigError(failure(refusal.code().message()));
+        throw CannotListen(failure(refusal.code().message()));
       }
     }
   }

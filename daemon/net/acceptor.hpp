@@ -17,17 +17,23 @@ namespace zabd::net {
 using Executor = boost::asio::io_context::executor_type;
 using Socket = boost::asio::basic_stream_socket<boost::asio::ip::tcp, Executor>;
 
-/// The host of an address is unknown, or is not this machine.
-class ForeignAddress : public config::ConfigError {
+/// An address cannot be bound, which may pass.
+class CannotListen : public config::ConfigError {
  public:
   using ConfigError::ConfigError;
+};
+
+/// The host of an address is unknown, or is not this machine.
+class ForeignAddress : public CannotListen {
+ public:
+  using CannotListen::CannotListen;
 };
 
 /// Accepts connections, with Nagle's algorithm off, for as long as it exists.
 class Acceptor {
  public:
   /// Listens on every address of `address`'s host that this machine has. If it cannot, throws a
-  /// config::ConfigError that reads "cannot listen for `purpose` on `address`: cause".
+  /// CannotListen that reads "cannot listen for `purpose` on `address`: cause".
   Acceptor(boost::asio::io_context& io, const config::Address& address, std::string_view purpose,
            const std::function<void(Socket)>& on_connection);
   Acceptor(const Acceptor&) = delete;

@@ -15,13 +15,13 @@ namespace zabd::net {
 
 /// A front end's connection on a plain socket.
 template <std::derived_from<Transport> Connection>
-class OverTcp final : public Connection {
+class OverTcp : public Connection {
  public:
   template <class... Args>
   explicit OverTcp(Socket socket, Args&&... args)
       : Connection(std::forward<Args>(args)...), socket_(std::move(socket)) {}
 
- private:
+ protected:
   using ErrorCode = boost::system::error_code;
 
   void start_read(std::span<char> space) override {

@@ -68,8 +68,32 @@ void TlsSession::decrypt(std::string_view received, Buffer& plain) {
   }
 }
 
+void TlsSession::shake_hands(std::string_view& received) {
+  input_ = received;
+  advance_handshake();
+  received = std::exchange(input_, {});
+}
+
+std::size_t TlsSession::read(std::string_view& received, std::span<char> plain) {
+  input_ = received;
+  std::size_t filled = 0;
+  while (!ended_ && filled < plain.size() && (!input_.empty() || has_unread())) {
+    std::size_t size = 0;
+    const int result = SSL_read_ex(ssl_.get(), &plain[filled], plain.size() - filled, &size);
+    ended_ = result != 1 && SSL_get_error(ssl_.get(), result) == SSL_ERROR_ZERO_RETURN;
+    if (!ended_) throw_unless_starved(result);
+    filled += size;
+  }
+  received = std::exchange(input_, {});
+  return filled;
+}
+
+void TlsSession::close() {
+  if (!std::exchange(closed_, true) && SSL_shutdown(ssl_.get()) < 0) ERR_clear_error();
+}
+
 void TlsSession::encrypt(std::string_view plain) {
-  if (records_under_key_ >= records_per_key_) {
+  if (records_under_key_ >= records_per_key_ && SSL_version(ssl_.get()) >= TLS1_3_VERSION) {
     if (SSL_key_update(ssl_.get(), SSL_KEY_UPDATE_NOT_REQUESTED) != 1) throw TlsError();
     records_under_key_ = 0;
   }
@@ -84,8 +108,10 @@ void TlsSession::advance_handshake() {
   established_ = result == 1;
 }
 
-void TlsSession::throw_unless_starved(int result) const {
-  if (result != 1 && SSL_get_error(ssl_.get(), result) != SSL_ERROR_WANT_READ) throw TlsError();
+void TlsSession::throw_unless_starved(int result) {
+  if (result == 1 || SSL_get_error(ssl_.get(), result) == SSL_ERROR_WANT_READ) return;
+  closed_ = true;
+  throw TlsError();
 }
 
 }  // namespace zabd::net

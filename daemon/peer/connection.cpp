@@ -26,19 +26,16 @@ constexpr std::size_t write_bytes_per_turn = 1 << 20;
 /// A buffer that a burst has grown past this gives its memory back.
 constexpr std::size_t resting_capacity = 128 << 10;
 
-std::string_view view(const net::Buffer& buffer) {
-  return {static_cast<const char*>(buffer.data().data()), buffer.size()};
-}
-
 Ending ending_of(error_code error) {
   return {error == asio::error::eof ? "the other end closed the connection" : error.message()};
 }
 
 }  // namespace
 
-Connection::Connection(net::Socket socket, net::Ssl ssl)
+Connection::Connection(net::Socket socket, net::Ssl ssl, net::Ssl spare)
     : socket_(std::move(socket)),
       tls_(std::move(ssl)),
+      spare_(std::move(spare)),
       deadline_(socket_.get_executor()),
       shrink_timer_(socket_.get_executor()) {}
 
@@ -88,16 +85,16 @@ void Connection::read() {
 }
 
 void Connection::receive(std::string_view bytes) {
-  const bool handshaking = !tls_.established();
+  const bool handshaking = !tls_->established();
   try {
-    tls_.decrypt(bytes, decrypted_);
+    decrypt(bytes);
   } catch (const net::TlsError& error) {
     write();  // The alert tells the other end why.
     return close(handshaking ? Ending{SharedKey::explain(error), true} : Ending{error.what()});
   }
   if (handshaking) {
-    if (tls_.established()) {
-      if (!tls_.used_pre_shared_key()) return close({"it did not use the secret", true});
+    if (tls_->established()) {
+      if (!tls_->used_pre_shared_key()) return close({"it did not use the secret", true});
       listener_->secured();
     }
     flush();
@@ -105,6 +102,19 @@ void Connection::receive(std::string_view bytes) {
   if (is_open()) listener_->heard();
   deliver_frames();
   shrink_later();
+}
+
+void Connection::decrypt(std::string_view bytes) {
+  if (!spare_) return tls_->decrypt(bytes, decrypted_);
+  hello_.append(bytes);
+  try {
+    tls_->decrypt(bytes, decrypted_);
+    // An answer to the hello means that the key fits.
+    if (tls_->output().size() > 0) spare_.reset();
+  } catch (const net::TlsError& error) {
+    if (error.reason() != SSL_R_BINDER_DOES_NOT_VERIFY) throw;
+    tls_.emplace(std::move(spare_)).decrypt(hello_, decrypted_);
+  }
 }
 
 void Connection::deliver_frames() {
@@ -115,7 +125,7 @@ void Connection::deliver_frames() {
       return close({fmt::format("it sent an oversized frame of {} bytes", size), true});
     }
     if (decrypted_.size() < header_bytes + size) return;
-    listener_->frame(view(decrypted_).substr(header_bytes, size));
+    listener_->frame(net::view(decrypted_).substr(header_bytes, size));
     decrypted_.consume(header_bytes + size);
   }
 }
@@ -148,10 +158,10 @@ void Connection::flush() {
 
 void Connection::encrypt_slice() {
   if (draining_.size() == 0) swap(draining_, queued_);
-  if (draining_.size() == 0 || tls_.output().size() >= write_bytes_per_turn) return;
-  const std::string_view slice = view(draining_).substr(0, write_bytes_per_turn);
+  if (draining_.size() == 0 || tls_->output().size() >= write_bytes_per_turn) return;
+  const std::string_view slice = net::view(draining_).substr(0, write_bytes_per_turn);
   try {
-    tls_.encrypt(slice);
+    tls_->encrypt(slice);
     draining_.consume(slice.size());
   } catch (const net::TlsError& error) {
     close({error.what()});
@@ -160,18 +170,18 @@ void Connection::encrypt_slice() {
 
 void Connection::write() {
   error_code error;
-  tls_.output().consume(socket_.write_some(tls_.output().data(), error));
+  tls_->output().consume(socket_.write_some(tls_->output().data(), error));
   if (error && error != asio::error::would_block) close(ending_of(error));
 }
 
 std::size_t Connection::unsent_bytes() {
-  return queued_.size() + draining_.size() + tls_.output().size();
+  return queued_.size() + draining_.size() + tls_->output().size();
 }
 
 /// Shrinking at once would have a steady heavy load allocate on every turn.
 void Connection::shrink_later() {
   if (shrink_due_ || !is_open()) return;
-  const std::array buffers{&decrypted_, &queued_, &draining_, &tls_.output()};
+  const std::array buffers{&decrypted_, &queued_, &draining_, &tls_->output()};
   for (const net::Buffer* buffer : buffers) shrink_due_ |= buffer->capacity() > resting_capacity;
   if (!shrink_due_) return;
   shrink_timer_.expires_after(std::chrono::seconds(1));

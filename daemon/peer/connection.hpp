@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -36,7 +37,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
     virtual void closed(const Ending& ending) = 0;
   };
 
-  Connection(net::Socket socket, net::Ssl ssl);
+  /// A server turns to `spare`, if it has one, when the client's key is not that of `ssl`.
+  Connection(net::Socket socket, net::Ssl ssl, net::Ssl spare = {});
 
   void start(Listener& listener, Duration probation);
   /// Ends the probation. Events go to `listener` from now on.
@@ -51,10 +53,12 @@ class Connection : public std::enable_shared_from_this<Connection> {
   /// Closes without telling the listener, which may then be destroyed.
   void abandon();
   [[nodiscard]] bool is_open() const { return socket_.is_open(); }
+  [[nodiscard]] const SSL& ssl() const { return tls_->ssl(); }
 
  private:
   void read();
   void receive(std::string_view bytes);
+  void decrypt(std::string_view bytes);
   void deliver_frames();
   void encrypt_slice();
   void write();
@@ -62,7 +66,11 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void shrink_later();
 
   net::Socket socket_;
-  net::TlsSession tls_;
+  /// Never empty.
+  std::optional<net::TlsSession> tls_;
+  net::Ssl spare_;
+  /// All that has come while there is a spare.
+  std::string hello_;
   boost::asio::steady_timer deadline_;
   boost::asio::steady_timer shrink_timer_;
   Listener* listener_ = nullptr;

@@ -49,6 +49,9 @@ class Handshake final : private Connection::Listener {
   [[nodiscard]] std::shared_ptr<Connection> accept();
   void decline();
 
+  /// Safe at any time. The owner then hears that it has failed.
+  void cancel() { connection_->close({"the secrets have changed"}); }
+
  private:
   void secured() override;
   void frame(std::string_view bytes) override;

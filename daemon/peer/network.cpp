@@ -11,9 +11,9 @@
 #include <spdlog/spdlog.h>
 
 #include "daemon/net/acceptor.hpp"
+#include "daemon/net/log_throttle.hpp"
 #include "daemon/peer/connection.hpp"
 #include "daemon/peer/handshake.hpp"
-#include "daemon/peer/log_throttle.hpp"
 #include "daemon/peer/lookup.hpp"
 #include "daemon/peer/peer.hpp"
 #include "daemon/peer/shared_key.hpp"
@@ -34,8 +34,8 @@ class Network::Links final : private Handshake::Owner {
       : io_(io),
         events_(events),
         config_(config),
-        timeout_(std::max<Duration>(1s, 2 * config.peer_timeout)),
-        key_(config.secret) {
+        timeout_(std::max<Duration>(1s, 2 * config.peer_timeout)) {
+    set_secrets(config);
     if (config.peer || !config.members.empty()) listen(config.peer_address());
     set_contacts(config.members);
   }
@@ -53,6 +53,25 @@ class Network::Links final : private Handshake::Owner {
       if (!addresses.contains(id)) peer.set_address(std::nullopt);
     }
     for (const auto& [id, address] : addresses) peer(id).set_address(address);
+  }
+
+  void set_secrets(const config::Config& config) {
+    if (config.secret == secret_ && config.other_secret == other_secret_) return;
+    secret_ = config.secret;
+    other_secret_ = config.other_secret;
+    // Each depends on a key that may be about to go.
+    for (Handshake& handshake : handshakes_) handshake.cancel();
+    std::erase_if(
+        keys_, [&](const auto& key) { return key.first != secret_ && key.first != other_secret_; });
+    keys_.try_emplace(secret_, secret_);
+    if (!other_secret_.empty()) keys_.try_emplace(other_secret_, other_secret_);
+    for (const auto& [id, peer] : peers_) {
+      Connection* link = peer.link();
+      const auto made_link = [&](const auto& key) { return key.second.made(link->ssl()); };
+      if (link != nullptr && std::ranges::none_of(keys_, made_link)) {
+        link->close({"its secret has been retired"});
+      }
+    }
   }
 
   void redial(MemberId id) { peer(id).insist_on_dialling(); }
@@ -86,7 +105,7 @@ class Network::Links final : private Handshake::Owner {
     try {
       acceptors.push_back(open_port(address));
     } catch (const net::ForeignAddress& error) {
-      throw config::ConfigError(
+      throw net::CannotListen(
           fmt::format("{}; set listen.peer to a local address, such as 0.0.0.0:{}", error.what(),
                       address.port));
     }
@@ -141,8 +160,11 @@ class Network::Links final : private Handshake::Owner {
   void begin(net::Socket socket, std::optional<MemberId> dialled) {
     boost::system::error_code ignored;
     std::string remote = socket.remote_endpoint(ignored).address().to_string();
+    const SharedKey& key = keys_.at(secret_);
+    const bool either = !dialled && keys_.size() > 1;
     auto connection =
-        std::make_shared<Connection>(std::move(socket), dialled ? key_.client() : key_.server());
+        std::make_shared<Connection>(std::move(socket), dialled ? key.client() : key.server(),
+                                     either ? keys_.at(other_secret_).server() : nullptr);
     Handshake::Owner& owner = *this;
     handshakes_.emplace_back(owner, std::move(connection), dialled, std::move(remote), timeout_);
   }
@@ -194,8 +216,11 @@ class Network::Links final : private Handshake::Owner {
   MemberId joined_ = anyone;
   /// For connecting, and again for the handshake.
   Duration timeout_;
-  SharedKey key_;
-  LogThrottle log_;
+  /// It dials with the first, and accepts either.
+  std::string secret_;
+  std::string other_secret_;
+  std::map<std::string, SharedKey> keys_;
+  net::LogThrottle log_;
   std::map<MemberId, Peer> peers_;
   /// Oldest first.
   std::list<Handshake> handshakes_;
@@ -218,7 +243,9 @@ void Network::flush() {
   if (links_) links_->flush();
 }
 
-void Network::set_secrets(const config::Config&) {}
+void Network::set_secrets(const config::Config& config) {
+  if (links_) links_->set_secrets(config);
+}
 
 void Network::redial(MemberId peer) {
   if (links_) links_->redial(peer);

@@ -6,10 +6,10 @@
 #include <optional>
 #include <string>
 
+#include "daemon/net/log_throttle.hpp"
 #include "daemon/peer/connection.hpp"
 #include "daemon/peer/dialer.hpp"
 #include "daemon/peer/handshake.hpp"
-#include "daemon/peer/log_throttle.hpp"
 #include "daemon/peer/network.hpp"
 
 namespace zabd::peer {
@@ -60,7 +60,7 @@ class Peer final : private Connection::Listener {
   Duration timeout_;
   LinkEvents& events_;
   std::function<void(net::Socket)> on_connected_;
-  LogThrottle log_;
+  net::LogThrottle log_;
 
   std::optional<config::Address> address_;
   /// Set along with the address.

@@ -19,6 +19,8 @@ class SharedKey {
   [[nodiscard]] net::Ssl client() const;
   [[nodiscard]] net::Ssl server() const;
 
+  [[nodiscard]] bool made(const SSL& ssl) const { return SSL_get_SSL_CTX(&ssl) == context_.get(); }
+
   /// What a failed handshake means to an operator.
   [[nodiscard]] static std::string explain(const net::TlsError& error);
 

@@ -1,2 +1,3 @@
-add_library(zabd_security gate.cpp)
-target_link_libraries(zabd_security PUBLIC zabd_datatree zabd_net)
+add_library(zabd_security certificates.cpp client_port.cpp gate.cpp handshakes.cpp refusal_log.cpp
+                          subject.cpp)
+target_link_libraries(zabd_security PUBLIC zabd_datatree zabd_net PRIVATE absl::strings)

@@ -2,17 +2,21 @@
 
 #include <cstddef>
 #include <memory>
+#include <string_view>
 #include <utility>
 #include <vector>
 
 #include "daemon/facilities.hpp"
+#include "daemon/metrics/meters.hpp"
+#include "daemon/security/client.hpp"
+#include "daemon/security/refusal_log.hpp"
 #include "daemon/zookeeper/limits.hpp"
 #include "daemon/zookeeper/link.hpp"
 #include "daemon/zookeeper/watch_table.hpp"
 
 namespace zabd::zookeeper {
 
-/// Bytes that all connections draw on. It can be overdrawn.
+/// Bytes, or places, that all connections draw on. It can be overdrawn.
 class Allowance {
  public:
   explicit Allowance(std::size_t limit) : limit_(limit) {}
@@ -55,7 +59,15 @@ struct Commons {
   Allowance unsent{limits::total_unsent_bytes};
   /// Requests, whole or not, that have arrived and are not yet answered.
   Allowance queued{limits::total_queued_bytes};
+  /// Connections that have asked for a session and have yet to log in.
+  Allowance strangers{limits::strangers};
   WatchTotals watches;
+  security::RefusalLog refusals{"ZooKeeper"};
+
+  void refuse(const security::Client& client, metrics::Refusal kind, std::string_view reason) {
+    meters.zookeeper.count(kind);
+    refusals.note(client.address.host, reason);
+  }
 };
 
 }  // namespace zabd::zookeeper

@@ -1,6 +1,7 @@
 #include "daemon/zookeeper/connection.hpp"
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <utility>
 
@@ -14,7 +15,8 @@ constexpr std::size_t most_input_bytes = 64 * limits::kibibyte;
 
 /// For a client without a session to send its handshake, or to take what it is owed.
 constexpr Duration stall_timeout = std::chrono::seconds(10);
-/// For a client to take any of its replies, while others wait for the memory that they hold.
+/// For a client to take any of its replies, while others wait for the memory that they hold; or
+/// to log in, while others wait for its place.
 constexpr Duration hurried_timeout = std::chrono::seconds(2);
 /// For a client to close its side after ours.
 constexpr Duration parting_timeout = std::chrono::seconds(1);
@@ -25,12 +27,13 @@ void trim(std::string& buffer, std::size_t tolerated) {
 
 }  // namespace
 
-Connection::Connection(ConnectionPool& pool, config::Address client)
+Connection::Connection(ConnectionPool& pool, security::Client client)
     : pool_(pool),
       client_(std::move(client)),
       accepted_(std::chrono::steady_clock::now()),
-      session_(pool.commons_.service, *this),
-      pipeline_(pool.commons_, *this, session_, client_.host) {}
+      identities_(pool.commons_, client_),
+      session_(pool.commons_, *this),
+      pipeline_(pool.commons_, *this, session_, identities_) {}
 
 void Connection::wake() {
   if (!std::exchange(turn_requested_, true)) request_turn();
@@ -71,6 +74,7 @@ void Connection::on_written(std::size_t size) {
 void Connection::advance(Instant now) {
   if (phase_ == Phase::greeting) take_greeting(now);
   if (has_session()) pipeline_.begin_turn(now);
+  check_login();
   take_requests();
   if (phase_ == Phase::finishing && pipeline_.outstanding() == 0) hang_up();
   if (phase_ >= Phase::ending) clean_up();
@@ -90,13 +94,14 @@ void Connection::take_greeting(Instant now) {
   const std::optional<std::size_t> length = next_length();
   if (length > limits::handshake_bytes) {
     // Any four letters, an HTTP method's included, make a length far beyond the limit.
-    output_ = pool_.answer_word(unparsed_.substr(0, length_bytes));
+    output_ = pool_.answer_word(unparsed_.substr(0, length_bytes), !identities_.objection());
     return hang_up();
   }
   if (!length || unparsed_.size() < length_bytes + *length) {
     if (input_ended_) hang_up();
     return;
   }
+  if (!find_place()) return;
   phase_ = Phase::attaching;
   try {
     session_.shake_hands(cut_frame(*length), now);
@@ -109,17 +114,64 @@ void Connection::take_requests() {
   backed_up_ = false;
   while (phase_ == Phase::serving) {
     const std::optional<std::size_t> length = next_length();
-    if (length && (*length < header_bytes || *length > limits::frame_bytes)) return finish();
+    const bool stranger = session_.on_probation();
+    if (length > (stranger ? limits::identity_bytes : limits::frame_bytes)) {
+      pool_.commons_.meters.zookeeper.count(metrics::Refusal::too_large);
+      return finish();
+    }
+    if (length && *length < header_bytes) return finish();
     if (!length || unparsed_.size() < length_bytes + *length) {
       if (input_ended_) finish();
       return;
     }
-    backed_up_ = !pipeline_.has_room();
+    backed_up_ = !pipeline_.has_room() || (stranger && pipeline_.outstanding() > 0);
     if (backed_up_) return;
     jute::Reader frame(cut_frame(*length));
     const Header header{Xid{frame.read_int()}, OpCode{frame.read_int()}};
-    pipeline_.take(header, frame.rest(), arrived_);
+    if (stranger) {
+      take_from_stranger(header, frame.rest());
+    } else {
+      pipeline_.take(header, frame.rest(), arrived_);
+    }
     if (header.op == OpCode::close_session) finish();
+  }
+}
+
+bool Connection::find_place() {
+  if (!identities_.objection()) return true;
+  if (!pool_.commons_.strangers.admits(*this)) return false;
+  pool_.commons_.strangers.adjust(0, 1);
+  stranger_for_ = Duration::zero();
+  session_.set_probation(true);
+  return true;
+}
+
+void Connection::take_from_stranger(Header header, std::string_view body) {
+  constexpr std::array harmless{OpCode::auth, OpCode::sasl, OpCode::ping, OpCode::close_session};
+  if (std::ranges::find(harmless, header.op) != harmless.end()) {
+    pipeline_.take(header, body, arrived_);
+    return check_login();
+  }
+  pool_.commons_.refuse(client_, metrics::Refusal::unauthenticated, *identities_.objection());
+  Reply(output_, header.xid, pool_.commons_.service.applied()).finish(Code::no_auth);
+}
+
+void Connection::check_login() {
+  if (!session_.on_probation() || phase_ != Phase::serving || identities_.objection()) return;
+  session_.set_probation(false);
+  leave_place();
+}
+
+void Connection::leave_place() {
+  if (std::exchange(stranger_for_, std::nullopt)) pool_.commons_.strangers.adjust(1, 0);
+}
+
+/// The session stays, for the client to resume with credentials that hold.
+void Connection::hang_up_if_revoked() {
+  if (phase_ == Phase::greeting || phase_ >= Phase::ending || session_.on_probation()) return;
+  if (const std::optional<std::string> objection = identities_.objection()) {
+    pool_.commons_.refuse(client_, metrics::Refusal::unauthenticated, *objection);
+    hang_up();
   }
 }
 
@@ -137,6 +189,10 @@ std::string_view Connection::cut_frame(std::size_t length) {
 
 void Connection::read_more() {
   if (reading_ || input_ended_ || backed_up_ || phase_ == Phase::attaching) return;
+  // A whole greeting waits for a place, and cannot be taken from under a read.
+  if (phase_ == Phase::greeting && unparsed_.size() >= length_bytes + next_length().value_or(0)) {
+    return;
+  }
   if (phase_ > Phase::serving) unparsed_ = {};
   // Memory follows the bytes that have come, not the length that a frame claims.
   const std::size_t wanted = input_was_full_ ? 2 * input_.size() : input_.size();
@@ -189,7 +245,16 @@ void Connection::sweep() {
   }
   session_.tick();
   silent_ += limits::sweep_interval;
-  if (silent_ > patience()) close();
+  if (silent_ > patience()) return close();
+  if (stranger_for_ && has_session()) hurry_stranger();
+}
+
+void Connection::hurry_stranger() {
+  *stranger_for_ += limits::sweep_interval;
+  const bool crowded = pool_.commons_.strangers.is_spent();
+  if (*stranger_for_ <= (crowded ? hurried_timeout : limits::login_timeout)) return;
+  pool_.commons_.refuse(client_, metrics::Refusal::unauthenticated, "it did not log in in time");
+  hang_up();
 }
 
 Duration Connection::patience() const {
@@ -231,13 +296,15 @@ void Connection::close() {
 /// Runs only at the top of a turn, where nothing refers to what it frees.
 void Connection::clean_up() {
   if (!pipeline_.release()) return wake();
+  // By then its session is gone, so strangers that come and go cannot pile them up.
+  if (expected_ == 0) leave_place();
   if (phase_ == Phase::closed && expected_ == 0 && place_) {
     pool_.remove(*std::exchange(place_, std::nullopt));
   }
 }
 
 ClientReport Connection::report() const {
-  return {.address = client_,
+  return {.address = client_.address,
           .accepted = accepted_,
           .session = has_session() ? session_.handle().id : datatree::SessionId{},
           .timeout = session_.timeout(),

@@ -7,9 +7,10 @@
 #include <string>
 #include <string_view>
 
-#include "daemon/config/address.hpp"
 #include "daemon/net/transport.hpp"
+#include "daemon/security/client.hpp"
 #include "daemon/zookeeper/connection_pool.hpp"
+#include "daemon/zookeeper/identities.hpp"
 #include "daemon/zookeeper/link.hpp"
 #include "daemon/zookeeper/pipeline.hpp"
 #include "daemon/zookeeper/session.hpp"
@@ -19,7 +20,7 @@ namespace zabd::zookeeper {
 /// Cuts one client's bytes into frames, and decides when its connection ends.
 class Connection : public net::Transport, public Link {
  public:
-  Connection(ConnectionPool& pool, config::Address client);
+  Connection(ConnectionPool& pool, security::Client client);
 
   void wake() final;
   void hang_up() final;
@@ -60,6 +61,14 @@ class Connection : public net::Transport, public Link {
   void count_buffered_bytes();
   [[nodiscard]] std::size_t buffered_bytes() const { return counted_unsent_ + counted_queued_; }
 
+  /// Whether it may go on to its session. A client that has yet to log in needs a place for that.
+  [[nodiscard]] bool find_place();
+  void take_from_stranger(Header header, std::string_view body);
+  void check_login();
+  void hurry_stranger();
+  void leave_place();
+  void hang_up_if_revoked();
+
   void note_life();
   void sweep();
   [[nodiscard]] Duration patience() const;
@@ -74,8 +83,9 @@ class Connection : public net::Transport, public Link {
 
   ConnectionPool& pool_;
   std::optional<ConnectionPool::Place> place_;
-  config::Address client_;
+  security::Client client_;
   Instant accepted_;
+  Identities identities_;
   Session session_;
   Pipeline pipeline_;
   Phase phase_ = Phase::greeting;
@@ -89,6 +99,8 @@ class Connection : public net::Transport, public Link {
   std::size_t counted_queued_ = 0;
   /// For how long the client has kept us waiting.
   Duration silent_{};
+  /// Set while it holds one of the places for strangers.
+  std::optional<Duration> stranger_for_;
 
   bool reading_ = false;
   bool input_was_full_ = false;

@@ -5,6 +5,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "daemon/security/gate.hpp"
 #include "daemon/zookeeper/connection.hpp"
 
 namespace zabd::zookeeper {
@@ -13,11 +14,20 @@ ConnectionPool::ConnectionPool(const Facilities& facilities, std::size_t most_co
     : commons_{facilities.service, facilities.gate, facilities.meters},
       words_(facilities.config, facilities.service),
       most_connections_(most_connections),
+      open_(facilities.meters.zookeeper.connections),
+      reloads_(facilities.gate.reloads()),
       session_ends_(
           commons_.service.watches().on_session_end([this](auto id) { on_session_end(id); })),
       breaks_(commons_.service.watches().on_break([this](datatree::WatchEnd) { on_break(); })) {}
 
 ConnectionPool::~ConnectionPool() = default;
+
+bool ConnectionPool::has_room_for(const security::Client& client) {
+  if (open_ < most_connections_) return true;
+  commons_.refuse(client, metrics::Refusal::overloaded,
+                  fmt::format("{} are connected; raise the limit on open files", open_));
+  return false;
+}
 
 void ConnectionPool::admit(std::shared_ptr<Connection> connection) {
   Connection& admitted = *connection;
@@ -27,6 +37,9 @@ void ConnectionPool::admit(std::shared_ptr<Connection> connection) {
 }
 
 void ConnectionPool::sweep() {
+  if (std::exchange(reloads_, commons_.gate.reloads()) != commons_.gate.reloads()) {
+    for (const auto& connection : connections_) connection->hang_up_if_revoked();
+  }
   for (const auto& connection : connections_) connection->sweep();
 }
 
@@ -72,12 +85,16 @@ void ConnectionPool::shed_load() {
   while (commons_.unsent.used() + commons_.queued.used() > limits::total_buffered_bytes) {
     Connection& largest = **std::ranges::max_element(connections_, {}, &Connection::buffered_bytes);
     spdlog::warn("dropping ZooKeeper client {}, which holds {} bytes: the buffers are full",
-                 largest.client_.text(), largest.buffered_bytes());
+                 largest.client_.address.text(), largest.buffered_bytes());
+    commons_.meters.zookeeper.count(metrics::Refusal::overloaded);
     largest.close();
   }
 }
 
-std::string ConnectionPool::answer_word(std::string_view word) const {
+std::string ConnectionPool::answer_word(std::string_view word, bool trusted) const {
+  if (!trusted && word != "ruok" && word != "isro") {
+    return "This member requires authentication: only ruok and isro work without a certificate.\n";
+  }
   return words_.answer(word, [this] { return census(); });
 }
 

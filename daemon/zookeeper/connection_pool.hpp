@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <list>
 #include <memory>
@@ -26,7 +27,8 @@ class ConnectionPool {
   ConnectionPool(const Facilities& facilities, std::size_t most_connections);
   ~ConnectionPool();
 
-  [[nodiscard]] bool is_full() const { return open_ >= most_connections_; }
+  /// If not, the client is logged and counted as refused.
+  [[nodiscard]] bool has_room_for(const security::Client& client);
   void admit(std::shared_ptr<Connection> connection);
   /// To be called once in each sweep_interval.
   void sweep();
@@ -43,14 +45,15 @@ class ConnectionPool {
   void on_closed();
   void remove(Place place);
   void shed_load();
-  [[nodiscard]] std::string answer_word(std::string_view word) const;
+  [[nodiscard]] std::string answer_word(std::string_view word, bool trusted) const;
   [[nodiscard]] Census census() const;
 
   Commons commons_;
   Words words_;
   std::size_t most_connections_;
   std::list<std::shared_ptr<Connection>> connections_;
-  std::size_t open_ = 0;
+  std::size_t& open_;
+  std::uint64_t reloads_;
   absl::flat_hash_map<datatree::SessionId, Connection*> by_session_;
   /// Of the connections that have been removed.
   Traffic past_traffic_;

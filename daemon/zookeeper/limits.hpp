@@ -23,6 +23,12 @@ inline constexpr Duration longest_session = std::chrono::seconds(40);
 /// The one timer. Every timeout counts its beats, so a member that was paused drops nobody.
 inline constexpr Duration sweep_interval{250};
 
+// Where authentication is required, a client opens its session before it can give its password.
+/// How many such sessions may be open. Further clients wait their turn.
+inline constexpr std::size_t strangers = 256;
+/// Long enough to type addauth into a shell.
+inline constexpr Duration login_timeout = std::chrono::seconds(30);
+
 // With this much queued or unsent, a connection is not read from.
 inline constexpr std::size_t queued_requests = 4'096;
 inline constexpr std::size_t queued_bytes = 4 * mebibyte;

@@ -23,13 +23,13 @@ void free_memory(std::string& bytes) {
 
 }  // namespace
 
-Pipeline::Pipeline(Commons& commons, Link& link, const Session& session, std::string address)
+Pipeline::Pipeline(Commons& commons, Link& link, const Session& session, Identities& identities)
     : commons_(commons),
       service_(commons.service),
       meters_(commons.meters.zookeeper),
       link_(link),
       session_(session),
-      identities_(std::move(address)),
+      identities_(identities),
       watches_(service_, commons.watches, identities_,
                [this](Zxid zxid, Notice notice, auto path) { notify(zxid, notice, path); }),
       reads_(service_, session.handle(), identities_, watches_) {}

@@ -27,7 +27,7 @@ namespace zabd::zookeeper {
 /// be made in one go fit a window.
 class Pipeline {
  public:
-  Pipeline(Commons& commons, Link& link, const Session& session, std::string address);
+  Pipeline(Commons& commons, Link& link, const Session& session, Identities& identities);
 
   /// Does what had to wait, with a new budget.
   void begin_turn(Instant now);
@@ -40,7 +40,6 @@ class Pipeline {
   /// After stop, frees a slice of what is left. True once that is all.
   [[nodiscard]] bool release();
 
-  [[nodiscard]] Identities& identities() { return identities_; }
   [[nodiscard]] std::size_t outstanding() const { return queue_.size(); }
   [[nodiscard]] std::size_t queued_bytes() const { return bodies_.size(); }
   /// Frames that are made, and cannot be sent yet.
@@ -82,7 +81,7 @@ class Pipeline {
   metrics::ClientMeters& meters_;
   Link& link_;
   const Session& session_;
-  Identities identities_;
+  Identities& identities_;
   WatchTable watches_;
   Reads reads_;
 

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <utility>
 
+#include <boost/describe/enum_to_string.hpp>
 #include <openssl/rand.h>
 
 #include "common/check.hpp"
@@ -51,28 +52,39 @@ bool Session::is_behind_client() const {
 
 void Session::on_caught_up(const std::optional<datatree::Error>& error) {
   // Without a reply, since the only refusal that the protocol has says "expired".
-  if (state_ == State::left || error || is_behind_client()) return link_.hang_up();
+  if (error) return give_up(*error);
+  if (state_ == State::left || is_behind_client()) return link_.hang_up();
   attach();
 }
 
 void Session::attach() {
   datatree::Request request;
-  if (handle_.id == datatree::SessionId{}) {
+  opened_here_ = handle_.id == datatree::SessionId{};
+  if (opened_here_) {
     request.ops.emplace_back(datatree::OpenSession{random_secret(), timeout_});
   } else {
     request.ops.emplace_back(datatree::ResumeSession{handle_, timeout_});
   }
-  if (service_.write(request, link_.expect([this](const auto& outcome) { on_outcome(outcome); }))) {
+  const auto on_done = link_.expect([this](const auto& outcome) { on_outcome(outcome); });
+  if (const auto error = service_.write(request, on_done)) {
     link_.expect_one_less();
-    link_.hang_up();
+    give_up(*error);
   }
 }
 
+void Session::give_up(const datatree::Error& error) {
+  meters_.count_error(boost::describe::enum_to_string(error.code, ""));
+  link_.hang_up();
+}
+
 void Session::on_outcome(const datatree::Outcome& outcome) {
-  if (state_ == State::left) return;
+  if (state_ == State::left) {
+    if (opened_here_ && !outcome.error) discard(outcome.results.front().session->handle);
+    return;
+  }
   if (outcome.error) {
     if (outcome.error->code == datatree::ErrorCode::no_session) reply({}, {});
-    return link_.hang_up();
+    return give_up(*outcome.error);
   }
   state_ = State::attached;
   handle_ = outcome.results.front().session->handle;
@@ -126,10 +138,19 @@ void Session::renew_if_due() {
 }
 
 void Session::leave() {
-  if (std::exchange(state_, State::left) == State::attached && owes_renewal_ &&
-      service_.tree().find_session(handle_.id)) {
+  const bool attached = std::exchange(state_, State::left) == State::attached;
+  if (!attached || !service_.tree().find_session(handle_.id)) return;
+  if (on_probation_) {
+    if (opened_here_) discard(handle_);
+  } else if (owes_renewal_) {
     service_.keep_alive(handle_, [](const auto&) {});
   }
+}
+
+/// If the member cannot take this, the session runs out by itself.
+void Session::discard(const datatree::SessionHandle& session) {
+  const datatree::Request request{.ops = {datatree::CloseSession{session}}};
+  if (service_.write(request, link_.expect([](const auto&) {}))) link_.expect_one_less();
 }
 
 }  // namespace zabd::zookeeper

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "daemon/member/service.hpp"
+#include "daemon/zookeeper/commons.hpp"
 #include "daemon/zookeeper/link.hpp"
 
 namespace zabd::zookeeper {
@@ -12,7 +13,8 @@ namespace zabd::zookeeper {
 /// A connection's hold on its session: the handshake, and then the renewals.
 class Session {
  public:
-  Session(member::Service& service, Link& link) : service_(service), link_(link) {}
+  Session(Commons& commons, Link& link)
+      : service_(commons.service), meters_(commons.meters.zookeeper), link_(link) {}
 
   /// Takes the first frame, and leads to Link::on_attached or to a hang-up.
   /// Throws jute::DecodeError.
@@ -21,8 +23,12 @@ class Session {
   void note_life();
   /// Called once in each sweep_interval.
   void tick();
-  /// The connection is over. The session is not.
+  /// The connection is over. The session is not, unless it is on probation and was opened here.
   void leave();
+
+  /// For a client that has yet to log in, and so must leave nothing behind.
+  void set_probation(bool on) { on_probation_ = on; }
+  [[nodiscard]] bool on_probation() const { return on_probation_; }
 
   [[nodiscard]] const datatree::SessionHandle& handle() const { return handle_; }
   [[nodiscard]] datatree::Attachment attachment() const { return {handle_.id, since_}; }
@@ -34,16 +40,21 @@ class Session {
   [[nodiscard]] bool is_behind_client() const;
   void on_caught_up(const std::optional<datatree::Error>& error);
   void attach();
+  void give_up(const datatree::Error& error);
   void on_outcome(const datatree::Outcome& outcome);
   void reply(Duration timeout, const datatree::SessionHandle& session);
+  void discard(const datatree::SessionHandle& session);
   void renew_if_due();
 
   member::Service& service_;
+  metrics::ClientMeters& meters_;
   Link& link_;
   State state_ = State::unattached;
   datatree::SessionHandle handle_;
   Duration timeout_{};
   Zxid since_;
+  bool opened_here_ = false;
+  bool on_probation_ = false;
 
   Instant greeted_;
   std::int64_t client_zxid_ = 0;

@@ -250,8 +250,8 @@ def test_connections_leave_descriptors_for_the_log(connect, new_ensemble):
     member.command = ["prlimit", "--nofile=200", *member.command]
     ensemble.start()
     crowd = [connect(member) for _ in range(250)]
-    refusal = crowd[110].reply()
-    assert refusal.error == (429, "overloaded") and "100" in refusal.json["error"]["message"]
+    refusal = crowd[60].reply()
+    assert refusal.error == (429, "overloaded") and "50" in refusal.json["error"]["message"]
     member.http.put("/v1/nodes/a").expect(201)
     for wire in crowd:
         wire.close()

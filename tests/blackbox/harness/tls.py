@@ -80,10 +80,11 @@ class Authority:
                              "-addext", f"subjectAltName={names}")
 
     def issue_expired(self, subject: str) -> Identity:
-        made = self.issue(subject)
-        openssl("x509", "-in", made.certificate, "-out", made.certificate, "-days", "-1",
+        fresh = self.issue(subject)
+        expired = fresh.certificate.with_suffix(".expired")
+        openssl("x509", "-in", fresh.certificate, "-out", expired, "-days", "0",
                 "-CA", self.certificate, "-CAkey", self._own.key)
-        return made
+        return Identity(expired, fresh.key)
 
     def client(self, subject: str | None = None) -> ClientTls:
         return ClientTls(self.certificate, self.issue(subject) if subject else None)

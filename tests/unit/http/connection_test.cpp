@@ -106,7 +106,8 @@ class Connections : public testing::Test {
 
   const Limits limits{.buffered_bytes = 600'000};
   Inbox inbox;
-  ConnectionPool pool{inbox, limits};
+  std::size_t open = 0;
+  ConnectionPool pool{inbox, limits, open};
   std::shared_ptr<Client> client = connect();
 };
 

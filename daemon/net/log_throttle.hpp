@@ -9,9 +9,9 @@
 
 #include "common/time.hpp"
 
-namespace zabd::peer {
+namespace zabd::net {
 
-/// A misconfigured peer dials twice a second for ever. Its warning appears once a minute.
+/// A misconfigured peer or client tries again for ever. Its warning appears once a minute.
 class LogThrottle {
  public:
   void warn(const std::string& line) {
@@ -28,4 +28,4 @@ class LogThrottle {
   std::map<std::string, Instant> recent_;
 };
 
-}  // namespace zabd::peer
+}  // namespace zabd::net
