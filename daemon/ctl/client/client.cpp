@@ -195,8 +195,14 @@ void Client::probe(std::unique_ptr<Connection>& connection, bool local, Moment d
   connection->send("GET", local ? "/healthz" : "/readyz");
   const std::optional<ReplyHead> head = connection->await_head(deadline);
   if (!head) throw ServerDown("no answer");
-  require_zabd(*head);
+  // A port that speaks TLS refuses plain HTTP with 400, and must not be sent credentials next.
+  const bool rejected = head->status == 400;
+  if (!rejected) require_zabd(*head);
   const std::string body = read_body(*connection, patience_);
+  if (rejected && body.find("speaks only TLS") != std::string::npos) {
+    throw TlsMismatch("it speaks TLS; write https://");
+  }
+  require_zabd(*head);
   if (head->status >= 429) throw ServerDown(failure_in(parse_reply(body)).what());
 }
 
