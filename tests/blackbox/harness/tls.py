@@ -81,8 +81,9 @@ class Authority:
 
     def issue_expired(self, subject: str) -> Identity:
         fresh = self.issue(subject)
-        expired = fresh.certificate.with_suffix(".expired")
-        openssl("x509", "-in", fresh.certificate, "-out", expired, "-days", "0",
+        request, expired = fresh.key.with_suffix(".csr"), fresh.key.with_suffix(".expired")
+        openssl("x509", "-x509toreq", "-in", fresh.certificate, "-key", fresh.key, "-out", request)
+        openssl("x509", "-req", "-in", request, "-out", expired, "-days", "-1",
                 "-CA", self.certificate, "-CAkey", self._own.key)
         return Identity(expired, fresh.key)
 
