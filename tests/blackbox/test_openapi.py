@@ -59,7 +59,7 @@ class Api:
     def validate(self, value, schema):
         Draft202012Validator(schema | {"components": self.document["components"]}).validate(value)
 
-    def __call__(self, id, status, body=None, headers={}, **arguments):
+    def __call__(self, id, status, /, body=None, headers={}, **arguments):
         operation = self.operations[id]
         parameters = {parameter["name"]: parameter for parameter in operation["parameters"]}
         texts = {"path": {}, "query": {}}
