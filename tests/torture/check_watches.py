@@ -6,23 +6,28 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from .check_versions import Versions
-from .history import Operation, Violation
+from .history import Operation, Outcome, Violation
 
 
 def check_watches(operations: Sequence[Operation], versions: Versions) -> None:
     streams: dict[str, list[Operation]] = defaultdict(list)
     connections: dict[str, list[Operation]] = defaultdict(list)
+    one_shots: dict[str, list[Operation]] = defaultdict(list)
     for op in operations:
         if op.kind in ("event", "position"):
             streams[op.session].append(op)
         elif op.kind in ("notification", "watcher's read"):
             connections[op.session].append(op)
+        elif op.kind.startswith("one-shot") and op.outcome is Outcome.OK:
+            one_shots[op.session].append(op)
     acknowledged = sorted((op for op in operations if op.made), key=lambda op: op.zxid)
     for lines in streams.values():
         _check_lines(lines, versions)
         _check_nothing_skipped(lines, acknowledged)
     for received in connections.values():
         _check_notifications(received, versions)
+    for received in one_shots.values():
+        _check_one_shots(received)
 
 
 def _check_lines(lines: list[Operation], versions: Versions) -> None:
@@ -72,3 +77,13 @@ def _check_notifications(received: list[Operation], versions: Versions) -> None:
     for earlier, later in pairwise(announced):
         if later[0].zxid < earlier[0].zxid:
             raise Violation("notifications came out of order", *earlier, *later)
+
+
+def _check_one_shots(received: list[Operation]) -> None:
+    """`received` is one session's reads of a key, each of which set a watch, and its events."""
+    for earlier, later in pairwise(received):
+        if earlier.saw and later.saw and earlier.saw != later.saw:
+            raise Violation("a read showed a change before its watch had fired", earlier, later)
+    for earlier, event, later in zip(received, received[1:], received[2:]):
+        if not event.saw and earlier.saw and earlier.saw == later.saw:
+            raise Violation("a watch fired though nothing had changed", earlier, event, later)

@@ -17,14 +17,14 @@ from .faults import FAULTS, ONLY_FIRST, Round
 from .history import History, Operation, Violation, now
 from .http_clients import Ballast, HttpLocker, HttpRegisters, HttpWatcher
 from .http_connection import HttpConnection
-from .zookeeper_clients import ZooKeeperLocker, ZooKeeperRegisters, ZooKeeperWatcher
+from .zookeeper_clients import OneShotWatcher, ZooKeeperLocker, ZooKeeperRegisters, ZooKeeperWatcher
 from .zookeeper_session import SESSION_TIMEOUT
 
 # After each round, writes must succeed again. All the rest must do so every minute.
 _WRITES = [(HTTP, "write"), (ZOOKEEPER, "write")]
 _EVERYTHING = [
     *product([HTTP], {*http_clients.READS, *http_clients.WRITES, "event"}),
-    *product([ZOOKEEPER], [*zookeeper_clients.KINDS, "notification"]),
+    *product([ZOOKEEPER], [*zookeeper_clients.KINDS, "notification", "one-shot event"]),
     *product([HTTP, ZOOKEEPER], ["lock", "fenced write"])]
 
 
@@ -69,6 +69,7 @@ class Run:
 
     def _workers(self) -> Iterator[Client]:
         yield Ballast(*self._equipment())
+        yield OneShotWatcher(*self._equipment())
         for id in IDS:
             yield HttpRegisters(*self._equipment(), id, http_clients.READS)
             yield HttpRegisters(*self._equipment(), id, http_clients.WRITES)

@@ -55,6 +55,11 @@ def looked(**saw: tuple[int, str]) -> Operation:
     return having(local(read(50, 51, **saw)), kind="watcher's read")
 
 
+def armed(seen: tuple[int, str]) -> Operation:
+    return having(looked(a=seen), kind="one-shot read")
+
+
+FIRED = having(notified("a"), kind="one-shot event")
 EMPTY, X, Y = (0, ""), (1, "x"), (2, "y")
 WATCHED = [write(1, 2, "x", 10, a=1), write(3, 4, "y", 20, a=2), write(5, 6, "z", 30, b=1, c=1)]
 Z = (1, "z")
@@ -74,6 +79,7 @@ GOOD = {
     "a stalled holder is fenced": [
         grant(1, 2, 5), having(attempt(3, "x", Outcome.FENCED), token=5)],
     "a stream starts midway": [*WATCHED, line(10), line(20, a=Y), line(25), line(30, b=Z, c=Z)],
+    "a watch fires once for two writes": [*WATCHED, armed(EMPTY), armed(EMPTY), FIRED, armed(Y)],
     "notifications precede reads": [
         *WATCHED, looked(a=EMPTY, b=EMPTY), notified("a"), notified("a"), notified("b"),
         looked(a=Y, b=Z)],
@@ -130,6 +136,8 @@ BAD = {
         *WATCHED, looked(a=EMPTY), notified("a"), looked(a=Y)]),
     "extra notification": ("took a to version 2", [
         *WATCHED, looked(a=X), notified("a"), looked(a=X)]),
+    "silent watch": ("before its watch", [*WATCHED, armed(X), armed(Y)]),
+    "groundless watch": ("nothing had changed", [*WATCHED, armed(X), FIRED, armed(X)]),
     "swapped notifications": ("out of order", [
         *WATCHED, looked(a=X, b=EMPTY), notified("b"), notified("a")]),
 }

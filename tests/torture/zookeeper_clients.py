@@ -6,7 +6,7 @@ from typing import Any
 
 import zk_wire
 
-from .clients import DATA, KEYS, ZOOKEEPER, Beat, Client, key_of, path_of, unique
+from .clients import DATA, KEYS, REGISTERS, ZOOKEEPER, Beat, Client, key_of, path_of, unique
 from .cluster import IDS
 from .history import History, Operation, Outcome, Seen, now
 from .locker import Locker
@@ -20,7 +20,7 @@ _MULTI_READ = 22
 
 def _requests(op: Operation, claim: str) -> list[Any]:
     if op.keys:
-        gets = [zk_wire.get(path_of(key)) for key in op.keys]
+        gets = [zk_wire.get(path_of(key), watch=op.kind == "one-shot read") for key in op.keys]
         read = gets[0] if len(gets) == 1 else zk_wire.multi(*gets, op=_MULTI_READ)
         return [read] if op.may_lag else [zk_wire.sync(), read]
     if len(op.writes) == 1 and not claim:
@@ -83,6 +83,12 @@ def _connect(session: ZooKeeperSession, random: Random) -> bool:
         with suppress(OSError):
             session.connect(random.choice(IDS))
     return bool(session.member)
+
+
+def _notification(kind: str, path: str, member: int, session: str) -> Operation:
+    op = Operation(ZOOKEEPER, kind, member, keys=(key_of(path),), session=session)
+    op.finish(Outcome.OK)
+    return op
 
 
 class ZooKeeperRegisters(Client):
@@ -159,7 +165,31 @@ class ZooKeeperWatcher(Client):
             perform(self._session, [read], self.history)
 
     def _notified(self, path: str) -> None:
-        op = Operation(ZOOKEEPER, "notification", self._session.member, keys=(key_of(path),),
-                       session=self._connection)
-        op.finish(Outcome.OK)
-        self.history.record(op)
+        self.history.record(
+            _notification("notification", path, self._session.member, self._connection))
+
+
+class OneShotWatcher(Client):
+    """Reads one key with a watch, again and again, and takes the watch along when it moves."""
+
+    def __init__(self, history: History, beat: Beat, random: Random) -> None:
+        super().__init__(history, beat, random)
+        self._session = ZooKeeperSession(self._notified)
+        self._key = random.choice(REGISTERS)
+        self._armed = False
+
+    def step(self) -> None:
+        session = self._session
+        with suppress(OSError):
+            if not session.member or self.random.random() < 0.1:
+                session.connect(self.random.choice(IDS))
+                if self._armed:
+                    session.call(zk_wire.set_watches(session.zxid, data=[path_of(self._key)]))
+            read = Operation(ZOOKEEPER, "one-shot read", keys=(self._key,), may_lag=True)
+            perform(session, [read], self.history)
+            self._armed |= read.outcome is Outcome.OK
+
+    def _notified(self, path: str) -> None:
+        self._armed = False
+        self.history.record(
+            _notification("one-shot event", path, self._session.member, f"{self._session.id:x}"))

@@ -23,8 +23,8 @@ class ZooKeeperSession:
     def __init__(self, on_notification: Callable[[str], None] = lambda path: None) -> None:
         self.id = 0
         self.member = 0  # Zero while disconnected.
+        self.zxid = 0  # The highest in any reply.
         self._password = bytes(16)
-        self._zxid = 0
         self._sent = self._answered = 0
         self._on_notification = on_notification
 
@@ -36,7 +36,7 @@ class ZooKeeperSession:
         self._stream = self._socket.makefile("rb")
         self.member = member
         self._sent = self._answered = 0
-        self._write([struct.pack(">iqiqi16s?", 0, self._zxid, int(SESSION_TIMEOUT * 1000),
+        self._write([struct.pack(">iqiqi16s?", 0, self.zxid, int(SESSION_TIMEOUT * 1000),
                                  self.id, 16, self._password, False)])
         _, timeout, self.id, _, self._password = struct.unpack_from(">iiqi16s", self._read())
         if timeout <= 0:
@@ -62,7 +62,7 @@ class ZooKeeperSession:
             raise self._lost(f"error {frame.error}")
         self._answered += 1
         assert frame.xid == self._answered, f"reply {frame.xid} came for request {self._answered}"
-        self._zxid = max(self._zxid, frame.zxid)
+        self.zxid = max(self.zxid, frame.zxid)
         return frame
 
     def call(self, request: Any) -> Any:
