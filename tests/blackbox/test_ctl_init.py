@@ -187,9 +187,13 @@ def test_further_credentials_work(sh, secured):
 
 def test_the_java_client_works_with_the_properties_file(sh, secured, tmp_path):
     sh.succeed("zabctl put /a from-zabctl")
+    # Debian's zookeeper.jar names only some of the parts that its TLS needs.
+    netty = [f"netty-{part}" for part in ("handler", "transport", "transport-native-epoll",
+                                          "transport-native-unix-common", "buffer", "codec",
+                                          "common", "resolver")]
     done = subprocess.run(
-        [JAVA, *JVM_FLAGS, "-cp", class_path(), "org.apache.zookeeper.ZooKeeperMain",
-         "-client-configuration", "client/zookeeper.properties",
+        [JAVA, *JVM_FLAGS, "-cp", class_path(*netty), "org.apache.zookeeper.ZooKeeperMain",
+         "-client-configuration", "./client/zookeeper.properties",
          "-server", secured.members[0]["zookeeper"], "get", "/a"],
         cwd=tmp_path / "né w", env={"LC_ALL": "C.UTF-8"}, capture_output=True, text=True,
         timeout=3 * DEADLINE)
