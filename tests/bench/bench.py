@@ -64,8 +64,9 @@ def is_chosen(workload: Workload, system: str, options: argparse.Namespace) -> b
 def progress(outcome: Outcome) -> Iterator[str]:
     """A line for each load, with all its figures."""
     for name, figures in groupby(outcome.figures, lambda figure: figure.label.split(": ")[0]):
-        amounts = (f"{figure.label[len(name) + 2:]} {figure.amount}".strip() for figure in figures)
-        yield f"{outcome.system} {outcome.workload}: {name}: {', '.join(amounts)}"
+        amounts = (f"{figure.label[len(name) + 2:]} {figure.system} {figure.amount}"
+                   for figure in figures)
+        yield " ".join(f"{outcome.system} {outcome.workload}: {name}: {', '.join(amounts)}".split())
     if outcome.failure:
         yield f"{outcome.system} {outcome.workload}: FAILED: {outcome.failure}"
 

@@ -27,7 +27,7 @@ FEW = 12
 
 
 def _headlines() -> Iterator[Workload]:
-    def target(name: str, kind: type[System], run: Callable[..., Figures],
+    def target(name: str, kind: type, run: Callable[..., Figures],
                for_variants: bool = False) -> Workload:
         return Workload(name, "targets", "headlines", kind, run, for_variants)
 

@@ -7,6 +7,7 @@ from html import escape
 from report import as_times, name_of
 from targets import Verdict
 
+TITLE = "How many times better zabd does"
 WIDTH, LEFT, RIGHT, TOP, ROW = 860, 400, 790, 62, 24
 TICKS = (0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)
 # It paints its own background, since the page's theme need not be the system's.
@@ -42,9 +43,9 @@ def chart(verdicts: Sequence[Verdict]) -> Iterator[str]:
         return LEFT + (RIGHT - LEFT) * math.log(ratio / least) / math.log(most / least)
 
     yield f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {bottom + 34}" role="img">'
-    yield f"<title>How many times better zabd does</title><style>{STYLE}</style>"
+    yield f"<title>{TITLE}</title><style>{STYLE}</style>"
     yield '<rect class="paper" width="100%" height="100%" rx="6"/>'
-    yield f'<g font-weight="600" font-size="15">{_text(20, 30, "How many times better zabd does")}</g>'
+    yield f'<g font-weight="600" font-size="15">{_text(20, 30, TITLE)}</g>'
     for x, peer in ((LEFT, "zookeeper"), (LEFT + 150, "etcd")):
         yield _bar(x, x + 14, 30, peer) + _text(x + 20, 30, f"than {name_of(peer)}")
     yield _text(LEFT - 24, bottom + 14, "logarithmic scale", "end")

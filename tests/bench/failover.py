@@ -6,7 +6,9 @@ import statistics
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 
+from harness import wait_until
 from measuring import Figure, Figures
 from system import Server, System
 
@@ -40,8 +42,7 @@ async def _time_to_write(attempt: Attempt, server: Server, first: Callable[[], N
     return successes[0] - began
 
 
-def time_to_write(attempt: Attempt, server: Server,
-                  first: Callable[[], None] = lambda: None) -> float:
+def time_to_write(attempt: Attempt, server: Server, first: Callable[[], None]) -> float:
     """Seconds from calling `first` until a write through `server` succeeds.
 
     Attempts overlap, since one that went to a dead leader may hang long after there is a new one.
@@ -49,12 +50,23 @@ def time_to_write(attempt: Attempt, server: Server,
     return asyncio.run(_time_to_write(attempt, server, first))
 
 
+def write_through_each(system: System, attempt: Attempt) -> None:
+    """Shows that all members have caught up. One attempt at a time, so as not to slow them."""
+    def wrote(server: Server) -> bool:
+        with suppress(AssertionError, OSError, EOFError):
+            asyncio.run(asyncio.wait_for(attempt(server), 10 * ATTEMPT_TIMEOUT))
+            return True
+        return False
+
+    for server in system.servers:
+        wait_until(partial(wrote, server), "a write succeeds", LONGEST_PAUSE)
+
+
 def failover(system: System, attempt: Attempt, protocol: str, repeats: int, *,
              silent: bool) -> Figures:
     pauses = []
     for _ in range(repeats):
-        for server in system.servers:
-            time_to_write(attempt, server)  # Shows that the last victim has caught up.
+        write_through_each(system, attempt)
         leader, follower = system.leader().process, system.follower()
         if silent:
             pauses.append(time_to_write(attempt, follower, leader.pause))

@@ -77,7 +77,8 @@ class Workload:
     group: str
     # Workloads of one stage share an ensemble, and leave it fit for those after them.
     stage: str
-    kind: type[System]
+    # The class of the systems that can run it.
+    kind: type
     run: Callable[[Any, Sizes], Figures]
     # Whether it is also for the variants of the systems: Raft and TLS.
     for_variants: bool = False

@@ -59,8 +59,9 @@ def rows_of(outcomes: Sequence[Outcome], details: bool) -> dict[str, Row]:
 
 
 def comparison(title: str, rows: Mapping[str, Row], first: str, *others: str) -> Iterator[str]:
-    """The rows that `first` has, and its advantage over each of the other columns."""
-    rows = {label: row for label, row in rows.items() if first in row}
+    """The advantage of `first` over each of the others. As another, zabd brings no rows."""
+    subjects = {first, *(other for other in others if other != "zabd")}
+    rows = {label: row for label, row in rows.items() if subjects & row.keys()}
     others = tuple(other for other in others if any(other in row for row in rows.values()))
 
     def cells(row: Row) -> list[str]:

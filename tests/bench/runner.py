@@ -3,15 +3,17 @@
 import shutil
 import signal
 import tempfile
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from catalogue import SYSTEMS
 from measuring import Sizes, Workload
 from results import Outcome, describe_machine
 from system import System
+
+LONGEST_START = 60
 
 
 class OutOfTime(Exception):
@@ -37,16 +39,21 @@ def version_of(name: str) -> str:
     return SYSTEMS[name].version()
 
 
-def attempt(workload: Workload, system: System, outcome: Outcome) -> None:
-    sizes = outcome.sizes
+def failure_of(work: Callable[[], None], seconds: float) -> str:
+    """Empty if there is none."""
     try:
-        with time_limit(sizes.time_limit + workload.planned_seconds(sizes)):
-            system.start()
-            for figure in workload.run(system, sizes):
-                outcome.figures.append(figure)
-            system.check_alive()
+        with time_limit(seconds):
+            work()
     except Exception as error:
-        outcome.failure = " ".join(str(error).split()) or type(error).__name__
+        return " ".join(str(error).split()) or type(error).__name__
+    return ""
+
+
+def perform(workload: Workload, system: System, outcome: Outcome) -> None:
+    system.start()  # The one before may have killed a member.
+    for figure in workload.run(system, outcome.sizes):
+        outcome.figures.append(figure)
+    system.check_alive()
 
 
 def run_stage(name: str, workloads: Sequence[Workload], sizes: Sizes,
@@ -58,11 +65,15 @@ def run_stage(name: str, workloads: Sequence[Workload], sizes: Sizes,
         system = SYSTEMS[name](directory)
         failed = False
         try:
-            while waiting and not failed:
+            if no_start := failure_of(system.start, LONGEST_START):
+                no_start = f"no empty ensemble starts: {no_start}"
+            while waiting and (no_start or not failed):
                 workload = waiting.pop(0)
                 outcome = Outcome(workload.name, name, version_of(name), describe_machine(parent),
                                   sizes)
-                attempt(workload, system, outcome)
+                outcome.failure = no_start or failure_of(
+                    partial(perform, workload, system, outcome),
+                    sizes.time_limit + workload.planned_seconds(sizes))
                 failed = bool(outcome.failure)
                 yield outcome
         finally:

@@ -4,7 +4,7 @@ import shutil
 import statistics
 from typing import Any
 
-from failover import time_to_write
+from failover import write_through_each
 from generator import generate, running
 from harness import wait_until
 from harness.zookeeper import mode_of
@@ -50,8 +50,7 @@ class Tree:
 
 
 def time_start(system: ZooKeeperSystem) -> float:
-    seconds, _ = timed(system.start)
-    return seconds + sum(time_to_write(write_probe, server) for server in system.servers)
+    return timed(system.start)[0] + timed(lambda: write_through_each(system, write_probe))[0]
 
 
 def grown(system: ZooKeeperSystem, sizes: Sizes) -> Tree:

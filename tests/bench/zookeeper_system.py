@@ -8,7 +8,9 @@ from harness import Process
 from harness.zookeeper import JAVA, class_path, mode_of
 from system import IDS, LOOPBACK, Server, ZooKeeperSystem
 
-JVM = (JAVA, "-cp", class_path(), "-XX:+UseParallelGC", "-Xms2g", "-Xmx3g",
+# TLS needs these, and Debian's jar does not name them.
+NETTY = ("netty-codec", "netty-resolver", "netty-transport-native-unix-common")
+JVM = (JAVA, "-cp", class_path(*NETTY), "-XX:+UseParallelGC", "-Xms2g", "-Xmx3g",
        "-Dzookeeper.commitProcessor.numWorkerThreads=0", "-Dzookeeper.nio.numWorkerThreads=0",
        "-Dzookeeper.digest.enabled=false", "-Dorg.slf4j.simpleLogger.defaultLogLevel=error")
 SETTINGS = {"tickTime": 2000, "initLimit": 10, "syncLimit": 5, "maxClientCnxns": 0,
