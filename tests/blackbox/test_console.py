@@ -298,8 +298,15 @@ def test_signing_in_over_https_lasts_as_long_as_the_tab(page, new_ensemble, tmp_
     page.type("[name=user]", "ann")
     page.type("[name=password]", "wrong", Keys.ENTER)
     page.sees("dialog [role=alert]", "does not accept")
+    # The refusal of an earlier poll arrives only after the user has signed in.
+    page.run("""const send = window.fetch;
+        window.fetch = (url, options) => send(url, options).then((reply) => reply.ok ? reply
+            : new Promise((resolve) => { window.deliver = () => resolve(reply); }));""")
+    wait_until(lambda: page.run("return 'deliver' in window"), "a poll is refused", interval=0.1)
     page.replace("[name=password]", password, Keys.ENTER)
     page.sees_exactly(VALUE, ["hello"])
+    page.run("deliver()")
+    page.sees("#health", "Member 1")
     page.driver.refresh()
     page.type(VALUE, "!", *SAVE)
     page.sees("#toast", "Saved")

@@ -220,7 +220,7 @@ def test_a_waiting_read_follows_the_holder(solo, http, lock):
     ("POST", "/a/b?ttl=1s", "bad_path", "/v1/locks/NAME"),
     ("GET", "/a%2Fb", "bad_path", "a slash"),
     ("GET", "/..", "bad_path", "/v1/locks/NAME"),
-    ("GET", "", "bad_path", "/v1/locks/NAME"),
+    ("POST", "?ttl=1s", "bad_path", "/v1/locks/NAME"),
 ])
 def test_a_mistake_is_named(http, method, target, code, named):
     reply = http.request(method, f"/v1/locks{target}")

@@ -1,6 +1,7 @@
 // Polls the member whichever view is open, so that the charts have a past.
 
 import {call, request} from "../lib/api.js";
+import {credentials} from "../lib/credentials.js";
 import {coalesce} from "../lib/pace.js";
 import {increase, parseMetrics, quantile, total} from "./metrics.js";
 
@@ -97,6 +98,7 @@ function noteChanges(status, members) {
 /** Polls now, and from then on every second. */
 export const pollMember = coalesce(async () => {
   clearTimeout(timer);
+  const asker = credentials()?.authorization;
   try {
     const status = (await call("/v1/status")).body;
     const {members} = (await call("/v1/members")).body;
@@ -104,6 +106,8 @@ export const pollMember = coalesce(async () => {
     noteChanges(status, members);
     Object.assign(monitor, {status, members, error: null});
   } catch (error) {
+    // A late refusal must not sign out whoever has signed in since; that asks for its own poll.
+    if (asker !== credentials()?.authorization) return;
     addSample(null);
     monitor.error = error;
   }
