@@ -50,7 +50,7 @@ async def session_at(server: Server) -> AsyncIterator[Session]:
     """Leaves the session to expire, unless the caller closes it."""
     session = Session(*await server.connect(server.zookeeper_port))
     with closing(session.writer):
-        await session.exchange(struct.pack(">iqiq", 0, 0, 40_000, 0) + sized(bytes(16)))
+        await session.exchange(struct.pack(">iqiq", 0, 0, 40_000, 0) + sized(bytes(16)) + b"\0")
         yield session
 
 
