@@ -1,6 +1,7 @@
 add_library(zabd_datatree
   acl.cpp
   acl_table.cpp
+  children.cpp
   data_tree.cpp
   editor.cpp
   errors.cpp

@@ -38,6 +38,8 @@ void History::append(Zxid zxid, std::span<const Event> events) {
 
 void History::open_block(std::size_t text_bytes) {
   const std::size_t usual_bytes = limit_ / blocks_per_history;
+  // Growing by doubling would leave up to half of each block's memory unused.
+  const std::size_t usual_events = blocks_.empty() ? 0 : blocks_.back().events.size();
   Block block;
   for (; !blocks_.empty() && weight_ + text_bytes > limit_; blocks_.pop_front()) {
     start_ = blocks_.front().zxids.back();
@@ -48,6 +50,7 @@ void History::open_block(std::size_t text_bytes) {
   block.zxids.clear();
   block.events.clear();
   block.weight = 0;
+  block.events.reserve(std::min(usual_events + usual_events / 16, usual_bytes / bytes_per_event));
   block.text.reserve(std::max(text_bytes, usual_bytes / 2));
   blocks_.push_back(std::move(block));
 }

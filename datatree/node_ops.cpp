@@ -137,10 +137,11 @@ Failure check_removal(const Transaction& txn, std::optional<Slot> slot, const De
 
 /// The last child that a recursive delete removes, or has yet to empty.
 std::optional<Slot> last_doomed_child(const NodeStore& nodes, Slot parent) {
-  const NodeStore::Children& children = nodes.children(parent);
-  for (auto child = children.rbegin(); child != children.rend(); ++child) {
-    if (parent == Slot::root && nodes[*child].content.name() == name_of(reserved_path)) continue;
-    if (!is_system(*child) || last_doomed_child(nodes, *child)) return *child;
+  const Children& children = nodes.children(parent);
+  for (auto at = children.end(); at != children.begin();) {
+    const Slot child = (--at)->slot;
+    if (parent == Slot::root && nodes[child].content.name() == name_of(reserved_path)) continue;
+    if (!is_system(child) || last_doomed_child(nodes, child)) return child;
   }
   return std::nullopt;
 }

@@ -1,7 +1,6 @@
 #include "datatree/node_store.hpp"
 
 #include <algorithm>
-#include <iterator>
 #include <utility>
 #include <vector>
 
@@ -35,7 +34,7 @@ NodeStore::Reach NodeStore::reach(std::string_view path) const {
   return reached;
 }
 
-const NodeStore::Children& NodeStore::children(Slot slot) const {
+const Children& NodeStore::children(Slot slot) const {
   const FamilyId id = nodes_[slot].family;
   return id == FamilyId::none ? no_children_ : families_[id].children;
 }
@@ -117,7 +116,7 @@ void NodeStore::set_traits(Slot slot, const Traits& traits) {
 
 void NodeStore::insert(Slot slot, Node node) {
   place(slot, std::move(node));
-  link(slot);
+  link(nodes_[slot].parent, {&slot, 1});
 }
 
 Node NodeStore::extract(Slot slot) {
@@ -125,9 +124,7 @@ Node NodeStore::extract(Slot slot) {
   check(!is_system(slot) && children(slot).empty() && !node.content.has_traits(),
         "only a plain leaf is removed");
   Children& siblings = family(node.parent).children;
-  // Subtrees go from the back, which needs no search.
-  const auto last = std::prev(siblings.end());
-  siblings.erase(*last == slot ? last : siblings.find(slot));
+  siblings.erase(slot);
   if (siblings.empty()) update_timer(node.parent);
   index_.erase(slot);
   acls_.release(node.content.acl());
@@ -145,11 +142,11 @@ void NodeStore::place(Slot slot, Node node) {
   nodes_.insert(slot, std::move(node));
 }
 
-void NodeStore::link(Slot slot) {
-  Children& siblings = family(nodes_[slot].parent).children;
-  siblings.insert(siblings.end(), slot);
-  if (siblings.size() == 1) update_timer(nodes_[slot].parent);
-  index_.insert(slot);
+void NodeStore::link(Slot parent, std::span<const Slot> children) {
+  Children& siblings = family(parent).children;
+  siblings.insert(children);
+  if (siblings.size() == children.size()) update_timer(parent);
+  for (const Slot child : children) index_.insert(child);
   ++generation_;
 }
 

@@ -4,12 +4,12 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
-#include <absl/container/btree_set.h>
-
 #include "datatree/acl_table.hpp"
+#include "datatree/children.hpp"
 #include "datatree/hash_index.hpp"
 #include "datatree/node.hpp"
 #include "datatree/scan.hpp"
@@ -24,19 +24,9 @@ namespace zabd::datatree {
 /// parent. It keeps the TraitIndex and the ACLs' reference counts in step with them, and knows
 /// nothing of requests, records or undo.
 class NodeStore {
-  using Nodes = Slab<Slot, Node>;
-
-  struct ByName {
-    using is_transparent = void;
-    [[nodiscard]] std::string_view name(Slot slot) const { return (*nodes)[slot].content.name(); }
-    [[nodiscard]] static std::string_view name(std::string_view name) { return name; }
-    bool operator()(auto a, auto b) const { return name(a) < name(b); }
-    const Nodes* nodes;
-  };
+  using Nodes = Children::Nodes;
 
  public:
-  using Children = absl::btree_set<Slot, ByName>;
-
   /// How far a path leads: to `slot`, whose path is its first `length` bytes.
   struct Reach {
     Slot slot{};
@@ -100,8 +90,7 @@ class NodeStore {
 
   /// Insert in two steps, for the root and for loading, where a child may precede its parent.
   void place(Slot slot, Node node);
-  /// Cheapest if siblings come in order.
-  void link(Slot slot);
+  void link(Slot parent, std::span<const Slot> children);
   void reserve_links() { index_.reserve(size()); }
 
  private:
@@ -125,7 +114,7 @@ class NodeStore {
   TraitIndex by_traits_;
   Slab<FamilyId, Family> families_;
   HashIndex<Slot, HashOf> index_{HashOf{&nodes_}};
-  const Children no_children_{ByName{&nodes_}};
+  const Children no_children_{nodes_};
   Zxid newest_czxid_;
   std::uint64_t generation_ = 0;
   std::size_t content_bytes_ = 0;

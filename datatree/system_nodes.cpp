@@ -29,7 +29,7 @@ void add_system_nodes(Tables& tables) {
     tables.records.before_change(slot, name_of(path).size());
     tables.nodes.place(slot,
                        {.parent = parent, .content = Content(name_of(path), {}, AclId::open)});
-    if (slot != Slot::root) tables.nodes.link(slot);
+    if (slot != Slot::root) tables.nodes.link(parent, {&slot, 1});
   }
   tables.nodes.set_acl(Slot::config, tables.acls.intern(world_acl(Permissions::read)));
   tables.nodes.set_traits(Slot::config, {.aversion = Version{-1}});

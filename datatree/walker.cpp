@@ -30,7 +30,7 @@ void Walker::skip_subtree() {
 
 void Walker::leave_unreadable_ancestors(const Caller& caller) {
   for (std::size_t depth = 0; depth < levels_.size(); ++depth) {
-    const Slot ancestor = (*nodes_)[*levels_[depth].at].parent;
+    const Slot ancestor = (*nodes_)[levels_[depth].at->slot].parent;
     if (!nodes_->permits(ancestor, caller, Permissions::read)) {
       levels_.resize(depth);
       return skip_subtree();
@@ -53,7 +53,7 @@ void Walker::seek_path(std::string_view from) {
 }
 
 void Walker::descend(std::string_view name) {
-  const NodeStore::Children& children = nodes_->children(slot());
+  const Children& children = nodes_->children(slot());
   const auto first = name.empty() ? children.begin() : children.lower_bound(name);
   levels_.push_back({first, children.end(), path_.size()});
   settle();
@@ -68,7 +68,7 @@ void Walker::settle() {
     slot_.reset();
     return;
   }
-  slot_ = *levels_.back().at;
+  slot_ = levels_.back().at->slot;
   path_.resize(levels_.back().path_length);
   append_name(path_, (*nodes_)[slot()].content.name());
 }

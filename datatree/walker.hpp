@@ -31,8 +31,8 @@ class Walker {
  private:
   /// The place among the children of one ancestor, whose path has `path_length` bytes.
   struct Level {
-    NodeStore::Children::const_iterator at;
-    NodeStore::Children::const_iterator end;
+    Children::Iterator at;
+    Children::Iterator end;
     std::size_t path_length = 0;
   };
 
