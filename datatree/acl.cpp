@@ -18,7 +18,6 @@
 namespace zabd::datatree {
 namespace {
 
-constexpr std::string_view stored_x509 = ":x509";
 /// A digest identity has just one colon.
 constexpr std::string_view subject_mark = "::";
 
@@ -31,7 +30,7 @@ bool names_caller(const AclEntry& entry, const Caller& caller) {
     return !x509_subject(entry.id) &&
            std::ranges::find(caller.digests, std::string_view(entry.id)) != caller.digests.end();
   }
-  if (entry.scheme == stored_x509) {
+  if (entry.scheme == "x509") {
     return std::ranges::any_of(caller.digests, [&](std::string_view identity) {
       return x509_subject(identity) == std::string_view(entry.id);
     });
@@ -53,7 +52,7 @@ std::optional<std::string> entry_fault(const AclEntry& entry) {
     if (std::ranges::count(id, ':') != 1) return "a digest id must have the form user:hash";
   } else if (entry.scheme == "ip") {
     if (!Network::parse(entry.id)) return "an ip id must be an address, or address/bits";
-  } else if (entry.scheme == stored_x509) {
+  } else if (entry.scheme == "x509") {
     if (entry.id.find('=') == std::string::npos) return "an x509 id must be a subject, as CN=name";
   } else {
     return fmt::format("the scheme {} is not world, auth, digest, x509 or ip",
@@ -72,8 +71,8 @@ Acl identities_of(const Caller& caller, Permissions permissions) {
   for (const std::string_view id : caller.digests) {
     if (!seen.insert(id).second) continue;
     const std::optional<std::string_view> subject = x509_subject(id);
-    entries.push_back({permissions, std::string(subject ? stored_x509 : "digest"),
-                       std::string(subject.value_or(id))});
+    entries.push_back(
+        {permissions, subject ? "x509" : "digest", std::string(subject.value_or(id))});
   }
   return entries;
 }
@@ -91,7 +90,6 @@ Acl visible_entries(const SharedAcl& acl, const Caller& caller) {
   Acl entries = *acl;
   const bool masked = !permits(acl, caller, Permissions::admin);
   for (AclEntry& entry : entries) {
-    if (entry.scheme == stored_x509) entry.scheme = "x509";
     if (masked && entry.scheme == "digest") entry.id = fmt::format("{}:x", user_of(entry.id));
   }
   return entries;
@@ -112,10 +110,6 @@ std::string x509_identity(std::string_view subject) {
 std::optional<std::string_view> x509_subject(std::string_view identity) {
   if (!identity.starts_with(subject_mark)) return std::nullopt;
   return identity.substr(subject_mark.size());
-}
-
-std::string stored_scheme(std::string_view scheme) {
-  return std::string(scheme == "x509" ? stored_x509 : scheme);
 }
 
 Acl world_acl(Permissions permissions) {

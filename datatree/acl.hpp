@@ -25,7 +25,7 @@ enum class Permissions : std::uint32_t {
 
 struct AclEntry {
   Permissions permissions{};
-  /// As stored_scheme and the client gave them; apply judges them.
+  /// As the client gave them; apply judges them.
   std::string scheme;
   std::string id;
   friend bool operator==(const AclEntry&, const AclEntry&) = default;
@@ -57,9 +57,5 @@ BOOST_DESCRIBE_STRUCT(Caller, (), (address, digests, admin))
 [[nodiscard]] std::string x509_identity(std::string_view subject);
 /// The reverse. Empty for a digest identity.
 [[nodiscard]] std::optional<std::string_view> x509_subject(std::string_view identity);
-/// What AclEntry::scheme holds for the scheme that a client names; visible_entries turns it back.
-/// Only x509 differs: a log may hold requests that were refused for that name, and replaying them
-/// must refuse them again.
-[[nodiscard]] std::string stored_scheme(std::string_view scheme);
 
 }  // namespace zabd::datatree

@@ -36,7 +36,7 @@ datatree::AclEntry acl_entry_of(const boost::json::value& item) {
   if (!item.is_object()) throw bad_request("each of 'acl' must be an object");
   const Parameters fields = fields_of(item.get_object());
   fields.allow_only(std::to_array<std::string_view>({"scheme", "id", "perms"}));
-  datatree::AclEntry entry{.scheme = datatree::stored_scheme(fields.required_text("scheme"))};
+  datatree::AclEntry entry{.scheme = std::string(fields.required_text("scheme"))};
   entry.id = entry.scheme == "auth" ? fields.text("id").value_or("") : fields.required_text("id");
   if (!fields.has("perms")) throw bad_request("the field 'perms' is missing");
   for (const std::string_view name : strings_in(item.get_object(), "perms")) {

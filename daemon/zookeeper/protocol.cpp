@@ -80,7 +80,7 @@ datatree::Acl read_acl(jute::Reader& in) {
   for (std::size_t left = in.read_count(); left > 0; --left) {
     datatree::AclEntry& entry = acl.emplace_back();
     entry.permissions = static_cast<datatree::Permissions>(in.read_int());
-    entry.scheme = datatree::stored_scheme(in.read_string());
+    entry.scheme = in.read_string();
     entry.id = in.read_string();
   }
   return acl;

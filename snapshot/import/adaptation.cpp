@@ -65,7 +65,8 @@ void drop_reserved(SourceTree::Nodes& nodes, Findings& findings) {
 }
 
 bool has_known_scheme(const datatree::AclEntry& entry) {
-  return entry.scheme == "world" || entry.scheme == "digest" || entry.scheme == "ip";
+  return entry.scheme == "world" || entry.scheme == "digest" || entry.scheme == "ip" ||
+         entry.scheme == "x509";
 }
 
 void drop_foreign_schemes(SourceTree::Nodes& nodes, Findings& findings) {

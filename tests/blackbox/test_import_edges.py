@@ -81,18 +81,21 @@ def test_a_tree_that_is_stored_in_several_parts_is_whole(new_ensemble, data_dir)
 
 def test_waiving_a_scheme_or_the_reserved_path_opens_nothing(new_ensemble, data_dir, arguments):
     sasl, readable = (31, "sasl", "kafka"), (1, "world", "anyone")
+    certified = (31, "x509", "CN=a")
     write_data_dir(data_dir, [
-        Node("/private", acl=(sasl, (31, "x509", "CN=a"))), Node("/public", acl=(sasl, readable)),
+        Node("/private", acl=(sasl, (31, "custom", "a"))),
+        Node("/public", acl=(sasl, readable, certified)),
         Node("/zabd"), Node("/zabd/old"), Node("/zabd-not")])
-    message = refused(*arguments, "--waive", "acl:x509")
+    message = refused(*arguments, "--waive", "acl:custom")
     assert "acl:sasl: zabd lacks this ACL scheme, so its entries go from /private and 1" in message
     assert "/zabd: zabd keeps this path for itself, so it drops /zabd and 1 more" in message
-    assert "x509" not in message
+    assert "custom" not in message and "x509" not in message
 
     ensemble = new_ensemble(1, start=False)
-    start_imported(ensemble, data_dir, "--waive", "acl:sasl,acl:x509", "--waive", "/zabd")
+    start_imported(ensemble, data_dir, "--waive", "acl:sasl,acl:custom", "--waive", "/zabd")
     with connected(ensemble[1].zookeeper_address) as client:
-        assert [(entry.perms, *entry.id) for entry in client.get_acls("/public")[0]] == [readable]
+        kept = [(entry.perms, *entry.id) for entry in client.get_acls("/public")[0]]
+        assert kept == [readable, certified]
         assert client.exists("/zabd-not") and not client.exists("/zabd/old")
         with pytest.raises(NoAuthError):
             client.get("/private")

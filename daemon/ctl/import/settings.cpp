@@ -32,7 +32,8 @@ constexpr std::string_view tls_loss =
 constexpr std::string_view sasl_loss = "zabd has no SASL";
 constexpr std::string_view anonymous_loss = "zabd would admit clients that have not authenticated";
 constexpr std::string_view super_loss = "zabd has no super user among ZooKeeper clients";
-constexpr std::string_view scheme_loss = "zabd has only the standard world, digest and ip schemes";
+constexpr std::string_view scheme_loss =
+    "zabd has only the standard world, digest, ip and x509 schemes";
 constexpr std::string_view quorum_loss = "zabd's quorum is a plain majority of the voters";
 
 /// The first match counts.
