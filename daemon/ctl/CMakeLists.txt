@@ -20,7 +20,7 @@ add_executable(
   commands/register.cpp commands/services.cpp commands/transfer.cpp commands/tree.cpp
   commands/watch.cpp)
 target_compile_definitions(zabctl PRIVATE ZABD_VERSION="${PROJECT_VERSION}")
-target_link_libraries(zabctl PRIVATE zabd_config zabd_datatree zabd_import_zookeeper zabd_net
-                                     zabd_security zabd_setup
-                                     absl::strings Boost::json Boost::url CLI11::CLI11)
-target_link_libraries(zabctl PRIVATE zabd_import zabd_quorum zabd_setup absl::time)
+target_link_libraries(
+  zabctl PRIVATE zabd_config zabd_datatree zabd_import zabd_import_zookeeper zabd_net zabd_printable
+                 zabd_quorum zabd_security zabd_setup Boost::json Boost::url CLI11::CLI11
+                 absl::strings absl::time)

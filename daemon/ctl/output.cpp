@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstdio>
 
-#include <boost/locale/utf.hpp>
 #include <fmt/format.h>
 
 #include "daemon/ctl/failure.hpp"
@@ -11,55 +10,12 @@
 namespace zabd::ctl {
 namespace {
 
-namespace utf = boost::locale::utf;
-
-enum class Escapes : bool { text, json };
-
-bool acts_on_terminal(utf::code_point character) {
-  return character < 0x20 || (character >= 0x7F && character < 0xA0) ||
-         (character >= 0x2028 && character <= 0x202E) ||
-         (character >= 0x2066 && character <= 0x2069);
-}
-
-std::string escape_for(utf::code_point character, Escapes style) {
-  if (style == Escapes::json || character > 0x7F) return fmt::format("\\u{:04x}", character);
-  if (character == '\n') return "\\n";
-  if (character == '\r') return "\\r";
-  if (character == '\t') return "\\t";
-  return fmt::format("\\x{:02x}", character);
-}
-
-std::string escaped(std::string_view bytes, Escapes style) {
-  std::string text;
-  text.reserve(bytes.size() + 1);
-  while (!bytes.empty()) {
-    const auto* end = bytes.begin();
-    const utf::code_point character = utf::utf_traits<char>::decode(end, bytes.end());
-    if (character == utf::illegal || character == utf::incomplete) {
-      end = bytes.begin() + 1;
-      text += style == Escapes::json
-                  ? "\\ufffd"
-                  : fmt::format("\\x{:02x}", static_cast<unsigned char>(bytes.front()));
-    } else if (acts_on_terminal(character)) {
-      text += escape_for(character, style);
-    } else {
-      text.append(bytes.begin(), end);
-    }
-    bytes = {end, bytes.end()};
-  }
-  return text;
-}
-
 std::string json_line(std::string_view json) {
   if (json.ends_with('\n')) json.remove_suffix(1);
-  return escaped(json, Escapes::json) + '\n';
+  return printable_json(json) + '\n';
 }
 
 }  // namespace
-
-std::string printable(std::string_view bytes) {
-  return escaped(bytes, Escapes::text);
-}
 
 std::string duration_text(Duration span) {
   const auto seconds = std::chrono::floor<std::chrono::seconds>(span);

@@ -5,12 +5,9 @@
 #include <vector>
 
 #include "common/time.hpp"
+#include "daemon/printable.hpp"
 
 namespace zabd::ctl {
-
-/// Any bytes as one line that a terminal shows and does not act on: control characters, changes of
-/// writing direction and whatever is not UTF-8 become escapes such as \n, \x1b and \u202e.
-[[nodiscard]] std::string printable(std::string_view bytes);
 
 /// As a user would type it: 250ms or 10s.
 [[nodiscard]] std::string duration_text(Duration span);
