@@ -10,6 +10,7 @@ Broadcast::Broadcast(Context& context, Epoch epoch)
     : context_(context),
       epoch_(epoch),
       tenure_(context.next<Tenure>()),
+      pacer_(context),
       reads_(context),
       steward_(context, followers_) {
   context_.broadcast = this;
@@ -101,8 +102,8 @@ void Broadcast::decree(Batch batch) {
 }
 
 void Broadcast::advance() {
-  propose_waiting();
   commit();
+  propose_waiting();
   if (is_open() && !handover_) {
     if (auto next = steward_.advance()) {
       ++next->changes;
@@ -117,10 +118,14 @@ void Broadcast::advance() {
 }
 
 void Broadcast::propose_waiting() {
+  std::size_t waiting_bytes = 0;
+  for (const Batch& batch : unproposed_) waiting_bytes += batch.requests.size();
+  if (pacer_.holds_back(waiting_bytes)) return;
   for (; !unproposed_.empty() && !handover_ && !context_.congested &&
          context_.log.unflushed_bytes() < context_.settings.unflushed_bytes;
        unproposed_.pop_front()) {
     propose(std::move(unproposed_.front()));
+    pacer_.on_proposed();
   }
 }
 

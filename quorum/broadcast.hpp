@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "quorum/context.hpp"
+#include "quorum/pacer.hpp"
 #include "quorum/progress.hpp"
 #include "quorum/read_index.hpp"
 #include "quorum/standing.hpp"
@@ -78,6 +79,7 @@ class Broadcast {
   Followers followers_;
   /// Bounded by what each member may have in flight.
   std::deque<Batch> unproposed_;
+  Pacer pacer_;
   ReadConfirmer reads_;
   Steward steward_;
   std::optional<Handover> handover_;

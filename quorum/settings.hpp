@@ -45,7 +45,7 @@ struct Settings {
   /// A leader with this much waiting for its own disk proposes no more.
   std::size_t unflushed_bytes = std::size_t{32} << 20U;
   /// Batches that one member has on their way. Later writes wait, and so share a batch.
-  std::size_t batches_in_flight = 8;
+  std::size_t batches_in_flight = 32;
   /// Where an epoch's zxid counter ends.
   std::uint32_t last_counter = std::numeric_limits<std::uint32_t>::max();
 };
