@@ -162,5 +162,5 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} has {{ $value | humanize1024 }}B of disk left"
           description: >-
-            A member stops when it cannot write. Make room, but delete nothing in its data
-            directory.
+            Below 256 MiB, writes that add data may be refused. Make room, but delete nothing in its
+            data directory.

@@ -100,6 +100,12 @@ void or_exit(Work work) {
   }
 }
 
+int exit_code_of(quorum::Farewell::Cause cause) {
+  using enum quorum::Farewell::Cause;
+  if (cause == removed) return EXIT_SUCCESS;
+  return cause == outdated ? exit_code::bad_configuration : exit_code::storage_failure;
+}
+
 spdlog::level::level_enum level_of(const quorum::Note& note) {
   if (note.level == quorum::Note::Level::info) return spdlog::level::info;
   return note.level == quorum::Note::Level::warning ? spdlog::level::warn : spdlog::level::err;
@@ -192,9 +198,10 @@ class Runtime::Loop final : peer::LinkEvents {
 
     for (const quorum::Note& note : output.notes) spdlog::log(level_of(note), "{}", note.text);
     if (const auto& farewell = output.farewell) {
-      const bool removed = farewell->cause == quorum::Farewell::Cause::removed;
-      spdlog::log(removed ? spdlog::level::warn : spdlog::level::critical, "{}", farewell->text);
-      on_farewell_(removed ? EXIT_SUCCESS : exit_code::bad_configuration);
+      const int code = exit_code_of(farewell->cause);
+      spdlog::log(code == EXIT_SUCCESS ? spdlog::level::warn : spdlog::level::critical, "{}",
+                  farewell->text);
+      on_farewell_(code);
     }
     if (output.wake_at <= now) {
       request_turn();

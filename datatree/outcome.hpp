@@ -20,7 +20,7 @@ BOOST_DEFINE_FIXED_ENUM_CLASS(ErrorCode, std::uint8_t, bad_request, bad_path, no
                               node_exists, not_empty, bad_version, key_reused, too_large,
                               overloaded, no_leader, outcome_unknown, no_session, ephemeral_parent,
                               lock_held, fenced, history_gone, invalid_acl, session_moved,
-                              no_member, unsafe_change)
+                              no_member, unsafe_change, no_space)
 
 struct Error {
   ErrorCode code{};

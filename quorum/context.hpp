@@ -35,6 +35,8 @@ struct Link {
   bool dialled = false;
 };
 
+enum class DiskTrouble : std::uint8_t { checkpoints_stalled, full };
+
 /// The state that outlives any role, shared by all parts of one member's replication.
 struct Context {
   Context(Settings given, DurableState state, Instant start);
@@ -84,8 +86,8 @@ struct Context {
   /// Applying or checkpointing has fallen behind. Until it has caught up, a leader proposes
   /// nothing and a follower acknowledges nothing, which bounds what waits.
   bool congested = false;
-  /// It has been so for long, for want of a checkpoint: the member must neither lead nor follow.
-  bool checkpoints_stalled = false;
+  /// While this is set, the member must neither lead nor follow.
+  std::optional<DiskTrouble> disk_trouble;
 
   /// For the member to take: the leader's answers, and on a leader the riders of read requests.
   std::vector<Message> answers;

@@ -43,15 +43,31 @@ struct Roster {
 };
 BOOST_DESCRIBE_STRUCT(Roster, (), (configuration))
 
-struct Heartbeat {
-  Role role{};
+/// The digest of a member's state once it had applied `zxid`.
+struct Fingerprint {
+  Zxid zxid;
+  std::uint64_t digest = 0;
+  friend bool operator==(Fingerprint, Fingerprint) = default;
+};
+BOOST_DESCRIBE_STRUCT(Fingerprint, (), (zxid, digest))
+
+/// What replication only carries from member to member.
+struct Vitals {
   /// Transactions applied since the ensemble formed. Unlike zxids, these can be subtracted.
   std::uint64_t transactions = 0;
+  Fingerprint fingerprint;
+  bool short_of_space = false;
+};
+BOOST_DESCRIBE_STRUCT(Vitals, (), (transactions, fingerprint, short_of_space))
+
+struct Heartbeat {
+  Role role{};
+  Vitals vitals;
   /// The sender's last entry is at least this old, which a member that restarted cannot know.
   Zxid last_zxid;
   Duration last_age{};
 };
-BOOST_DESCRIBE_STRUCT(Heartbeat, (), (role, transactions, last_zxid, last_age))
+BOOST_DESCRIBE_STRUCT(Heartbeat, (), (role, vitals, last_zxid, last_age))
 
 // The stream from a leader's Feed to a follower's Intake.
 

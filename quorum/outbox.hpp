@@ -29,7 +29,7 @@ struct Note {
 
 /// The member has no more part in the ensemble, and its process should end.
 struct Farewell {
-  enum class Cause : std::uint8_t { removed, outdated };
+  enum class Cause : std::uint8_t { removed, outdated, diverged };
   Cause cause{};
   std::string text;
 };

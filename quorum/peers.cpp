@@ -44,7 +44,7 @@ void Peers::on_roster(Roster roster) {
 void Peers::on_heartbeat(MemberId from, const Heartbeat& heartbeat) {
   Peer& peer = peers_.at(from);
   peer.heartbeat = heartbeat;
-  peer.behind = static_cast<std::int64_t>(own_.transactions - heartbeat.transactions);
+  peer.behind = static_cast<std::int64_t>(own_.vitals.transactions - heartbeat.vitals.transactions);
   if (heartbeat.last_zxid == context_.log.last()) {
     context_.log_clock = std::min(context_.log_clock, context_.now - heartbeat.last_age);
   }

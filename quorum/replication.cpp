@@ -56,8 +56,8 @@ void Replication::advance() {
   protocol_->advance();
 }
 
-Actions Replication::end_turn(std::uint64_t transactions) {
-  peers_.beat({standing().role, transactions, context_.log.last(), context_.log_age()});
+Actions Replication::end_turn(const Vitals& vitals) {
+  peers_.beat({standing().role, vitals, context_.log.last(), context_.log_age()});
   std::optional<Configuration> contacts = peers_.take_contacts();
   Actions actions = context_.outbox.take();
   if (contacts && !said_farewell_) {
@@ -90,10 +90,17 @@ Standing Replication::standing() const {
                                ? "the member that it is to join to answer"
                                : "every configured voter to start, so that the ensemble can form"};
   }
+  if (context_.disk_trouble == DiskTrouble::full) return {.waiting_for = "room on its disk"};
   if (!context_.reaches_quorum()) return {.waiting_for = "a quorum of voters to be reachable"};
-  return {.waiting_for = context_.disk_at_rest() && !context_.checkpoints_stalled
-                             ? "an election to end"
-                             : "the disk"};
+  return {.waiting_for = context_.disk_at_rest() && !context_.disk_trouble ? "an election to end"
+                                                                           : "the disk"};
+}
+
+const Heartbeat* Replication::heartbeat_of(Seat peer) const {
+  const auto link = context_.links.find(peer.member);
+  if (link == context_.links.end() || link->second.seat != peer) return nullptr;
+  const std::optional<Heartbeat>& heartbeat = peers_.find(peer.member)->heartbeat;
+  return heartbeat ? &*heartbeat : nullptr;
 }
 
 bool Replication::is_outdated() const {
@@ -114,12 +121,13 @@ void Replication::admit_peers() {
 }
 
 void Replication::watch_disk() {
-  if (context_.now - disk_well_at_ <= context_.settings.disk_timeout &&
-      !context_.checkpoints_stalled)
+  const bool full = context_.disk_trouble == DiskTrouble::full;
+  if (!context_.disk_trouble && context_.now - disk_well_at_ <= context_.settings.disk_timeout) {
     return;
+  }
   // A follower that is still syncing may be busy with a snapshot, and holds nobody up.
-  if (context_.broadcast != nullptr || standing().tenure) {
-    protocol_->leave("the disk has stalled");
+  if (context_.broadcast != nullptr || standing().tenure || (full && context_.intake != nullptr)) {
+    protocol_->leave(full ? "the disk is full" : "the disk has stalled");
   }
 }
 

@@ -27,8 +27,8 @@ class Replication {
   /// The next `jobs` disk jobs are done, and these were their reads.
   void disk_progress(std::size_t jobs, std::vector<FeedData> reads);
   void advance();
-  /// `transactions` is how many this member has applied, for its heartbeats.
-  [[nodiscard]] Actions end_turn(std::uint64_t transactions);
+  /// `vitals` go into the heartbeats.
+  [[nodiscard]] Actions end_turn(const Vitals& vitals);
 
   [[nodiscard]] Standing standing() const;
   /// The log has moved to a version that this member does not have, so it must apply no more.
@@ -36,6 +36,8 @@ class Replication {
   [[nodiscard]] Context& context() { return context_; }
   [[nodiscard]] const Context& context() const { return context_; }
   [[nodiscard]] const Peers& peers() const { return peers_; }
+  /// The latest from a linked peer, or null.
+  [[nodiscard]] const Heartbeat* heartbeat_of(Seat peer) const;
 
  private:
   void admit_peers();

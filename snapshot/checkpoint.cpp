@@ -1,5 +1,6 @@
 #include "snapshot/checkpoint.hpp"
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -110,6 +111,15 @@ void CheckpointStore::write(const Checkpoint& checkpoint) {
   std::vector<RecordChange> changes = decode_changes(checkpoint.changes.records);
   changes.push_back({label_key, label});
   database_->write(changes);
+}
+
+void CheckpointStore::reclaim(const Checkpoint& checkpoint) {
+  std::vector<std::string_view> deleted;
+  for (const auto& [key, value] : decode_changes(checkpoint.changes.records)) {
+    if (!value) deleted.push_back(key);
+  }
+  std::ranges::sort(deleted);
+  database_->reclaim(deleted);
 }
 
 std::unique_ptr<SnapshotReader> CheckpointStore::read_snapshot() {

@@ -55,6 +55,8 @@ class CheckpointStore {
 
   [[nodiscard]] LoadedState load();
   void write(const Checkpoint& checkpoint);
+  /// Frees the space of what a written checkpoint has deleted.
+  void reclaim(const Checkpoint& checkpoint);
   /// May be called during a write.
   [[nodiscard]] std::unique_ptr<SnapshotReader> read_snapshot();
   /// Stores a chunk of a snapshot, and shows its records to `builder`.

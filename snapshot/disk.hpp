@@ -3,6 +3,7 @@
 // All that storage asks of the operating system, so that the simulator can stand in for it.
 // Every call throws StorageError on failure.
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -62,6 +63,25 @@ class Database {
   /// Atomic, and durable on return.
   virtual void write(std::span<const datatree::RecordChange> changes) = 0;
   [[nodiscard]] virtual std::unique_ptr<Cursor> scan() = 0;
+  /// Gives back the space of these deleted keys now, rather than some day. They are sorted.
+  virtual void reclaim(std::span<const std::string_view> /*keys*/) {}
+};
+
+/// The bytes of a file system, and how full that is for a member.
+struct Space {
+  static constexpr std::uint64_t most_reserved = std::uint64_t{256} << 20U;
+
+  /// What deletes, checkpoints and compactions may need.
+  [[nodiscard]] std::uint64_t reserve() const { return std::min(most_reserved, capacity / 2); }
+  /// Too little to spend on old log.
+  [[nodiscard]] bool is_tight() const { return free < 2 * reserve(); }
+  /// Too little for more data.
+  [[nodiscard]] bool is_short() const { return free < reserve(); }
+  /// Too little for any write.
+  [[nodiscard]] bool is_exhausted() const { return free < reserve() / 4; }
+
+  std::uint64_t free = 0;
+  std::uint64_t capacity = 0;
 };
 
 enum class Open : std::uint8_t { existing, or_create };
@@ -76,6 +96,7 @@ class Disk {
   [[nodiscard]] virtual std::string path_of(std::string_view name) const = 0;
   /// Sorted.
   [[nodiscard]] virtual std::vector<std::string> list() const = 0;
+  [[nodiscard]] virtual Space space() const = 0;
 
   [[nodiscard]] virtual std::unique_ptr<File> open_file(const std::string& name, Open mode) = 0;
   /// Damage may silently cost a database whole writes, so its user must verify what it holds.

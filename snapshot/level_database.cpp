@@ -1,5 +1,6 @@
 #include "snapshot/level_database.hpp"
 
+#include <algorithm>
 #include <cstdarg>
 #include <utility>
 
@@ -18,6 +19,9 @@ using leveldb::Status;
 
 /// Tables beyond these are reopened when needed; scans and compactions read them in order.
 constexpr int max_open_files = 80;
+/// Nothing is ever looked up by key, so large blocks only save system calls.
+constexpr std::size_t table_block_bytes = std::size_t{64} << 10U;
+constexpr std::uint64_t bytes_per_reclaim = std::uint64_t{16} << 20U;
 
 Slice slice(std::string_view bytes) {
   return {bytes.data(), bytes.size()};
@@ -133,6 +137,9 @@ class LevelDatabase : public Database {
     options.create_if_missing = mode == Open::or_create;
     options.paranoid_checks = true;
     options.max_open_files = max_open_files;
+    options.block_size = table_block_bytes;
+    // Each record is rewritten several times, and the whole is no larger than the tree in memory.
+    options.compression = leveldb::kNoCompression;
     Status status = open(options);
     if (status.IsCorruption()) {
       // Paranoid checks also refuse a batch that a power loss tore. A lenient open drops whole
@@ -160,6 +167,21 @@ class LevelDatabase : public Database {
 
   std::unique_ptr<Cursor> scan() override {
     return std::make_unique<LevelCursor>(*database_, path_);
+  }
+
+  void reclaim(std::span<const std::string_view> keys) override {
+    // A compaction frees nothing until it is done, so each is kept to a short range.
+    for (auto first = keys.begin(); first != keys.end();) {
+      const auto end = std::partition_point(first + 1, keys.end(), [&](std::string_view key) {
+        const leveldb::Range range(slice(*first), slice(key));
+        std::uint64_t bytes = 0;
+        database_->GetApproximateSizes(&range, 1, &bytes);
+        return bytes < bytes_per_reclaim;
+      });
+      const leveldb::Range range(slice(*first), slice(end[-1]));
+      database_->CompactRange(&range.start, &range.limit);
+      first = end;
+    }
   }
 
  private:

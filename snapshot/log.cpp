@@ -164,17 +164,20 @@ std::vector<Entry> Log::read_after(Zxid zxid, std::size_t bytes) {
 }
 
 void Log::release_through(Zxid zxid) {
+  const bool tight = disk_.space().is_tight();
   std::size_t expired = segment_after(zxid);
-  for (std::uint64_t retained = 0; expired > 0; --expired) {
+  for (std::uint64_t retained = 0; expired > 0 && !tight; --expired) {
     retained += segments_[expired - 1].file_size;
     if (retained > settings_.retained_bytes) break;
   }
   if (expired == 0) return;
 
   std::vector<SegmentId> dropped;
+  if (tight) dropped.swap(spares_);
   for (; expired > 0; --expired, segments_.pop_front()) {
     const Segment& oldest = segments_.front();
-    const bool recycle = spares_.size() < max_spares && oldest.file_size <= settings_.segment_bytes;
+    const bool recycle =
+        !tight && spares_.size() < max_spares && oldest.file_size <= settings_.segment_bytes;
     (recycle ? spares_ : dropped).push_back(oldest.id);
   }
   store_extent();

@@ -65,6 +65,13 @@ std::vector<std::string> PosixDisk::list() const {
   return names;
 }
 
+Space PosixDisk::space() const {
+  std::error_code error;
+  const fs::space_info space = fs::space(root_, error);
+  if (error) throw StorageError(root_.native(), fmt::format("cannot measure: {}", error.message()));
+  return {space.available, space.capacity};
+}
+
 std::unique_ptr<File> PosixDisk::open_file(const std::string& name, Open mode) {
   return std::make_unique<PosixFile>(path_of(name),
                                      mode == Open::or_create ? O_RDWR | O_CREAT : O_RDWR);

@@ -19,6 +19,7 @@ class PosixDisk : public Disk {
 
   [[nodiscard]] std::string path_of(std::string_view name) const override;
   [[nodiscard]] std::vector<std::string> list() const override;
+  [[nodiscard]] Space space() const override;
   [[nodiscard]] std::unique_ptr<File> open_file(const std::string& name, Open mode) override;
   [[nodiscard]] std::unique_ptr<Database> open_database(const std::string& name,
                                                         Open mode) override;

@@ -150,11 +150,16 @@ void Storage::release_through(Zxid zxid) {
   parts_->log->release_through(zxid);
 }
 
+Space Storage::space() const {
+  return parts_->disk.space();
+}
+
 void Storage::write_checkpoint(const Checkpoint& checkpoint) {
   const std::scoped_lock lock(parts_->store_mutex);
   if (checkpoint.zxid < parts_->checkpoint.load()) return;
   parts_->store.write(checkpoint);
   parts_->checkpoint = checkpoint.zxid;
+  if (space().is_tight()) parts_->store.reclaim(checkpoint);
 }
 
 void Storage::begin_log_at_checkpoint() {

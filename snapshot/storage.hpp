@@ -103,9 +103,10 @@ class Storage {
   /// The first entries whose zxid is above `zxid`: at least one if any exists, and little more
   /// than `bytes`. If the first one's `previous` is above `zxid`, the log no longer reaches back.
   [[nodiscard]] std::vector<Entry> read_after(Zxid zxid, std::size_t bytes);
-  /// Deletes old segments beyond `retained_bytes` that hold nothing after `zxid`.
-  /// A durable checkpoint must cover `zxid`.
+  /// Deletes old segments that hold nothing after `zxid`: those beyond `retained_bytes`, or all if
+  /// space is tight. A durable checkpoint must cover `zxid`.
   void release_through(Zxid zxid);
+  [[nodiscard]] Space space() const;
 
   /// Durably stores the next cut; the log must be durable up to it. One that an installed snapshot
   /// has overtaken is ignored.

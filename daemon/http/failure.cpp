@@ -37,6 +37,8 @@ Status status_of(datatree::ErrorCode code) {
       return Status::too_large;
     case overloaded:
       return Status::too_many_requests;
+    case no_space:
+      return Status::insufficient_storage;
     case no_leader:
       return Status::unavailable;
     case outcome_unknown:

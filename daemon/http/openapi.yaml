@@ -37,6 +37,7 @@ x-errors:
   write: &write-errors
     <<: *change-errors
     "422": {$ref: "#/components/responses/KeyReused"}
+    "507": {$ref: "#/components/responses/NoSpace"}
 
 x-headers:
   any: &headers
@@ -891,6 +892,14 @@ components:
           schema:
             $ref: "#/components/schemas/ErrorReply"
             properties: {error: {properties: {code: {enum: [overloaded]}}}}
+    NoSpace:
+      description: The request would add data, and the disks are nearly full.
+      headers: *headers
+      content:
+        application/json:
+          schema:
+            $ref: "#/components/schemas/ErrorReply"
+            properties: {error: {properties: {code: {enum: [no_space]}}}}
     NoLeader:
       description: No leader was reached, or the member is stopping. Nothing has changed.
       headers: *retry-headers

@@ -20,6 +20,7 @@ enum class Status : std::uint16_t {
   too_many_requests = 429,
   unavailable = 503,
   gateway_timeout = 504,
+  insufficient_storage = 507,
 };
 
 }  // namespace zabd::http

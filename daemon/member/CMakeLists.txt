@@ -1,11 +1,13 @@
 add_library(
   zabd_member
+  auditor.cpp
   change_queue.cpp
   checkpointer.cpp
   disk_worker.cpp
   housekeeper.cpp
   member.cpp
   read_queue.cpp
+  room.cpp
   session_deadlines.cpp
   status.cpp
   write_queue.cpp)

@@ -1,5 +1,6 @@
 #include "daemon/member/disk_worker.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "common/codec.hpp"
@@ -10,6 +11,9 @@ namespace {
 
 /// Keeps one flush short enough that a backlog still shows progress.
 constexpr std::size_t most_bytes_per_flush = std::size_t{4} << 20U;
+/// Measuring the space after every small append would add to its cost.
+constexpr std::size_t most_unmeasured_bytes = std::size_t{256} << 10U;
+constexpr std::size_t least_bytes_per_flush = 4'096;
 
 }  // namespace
 
@@ -30,6 +34,11 @@ DiskReport DiskWorker::run(std::span<quorum::DiskJob> jobs) {
                  [&](CloseSnapshot& job) { readers_.erase(job.feed); },
              },
              jobs.front());
+  if (!std::holds_alternative<AppendEntry>(jobs.front()) ||
+      unmeasured_bytes_ >= most_unmeasured_bytes) {
+    report.space = storage_.space();
+    unmeasured_bytes_ = 0;
+  }
   return report;
 }
 
@@ -43,6 +52,7 @@ std::size_t DiskWorker::append(std::span<quorum::DiskJob> jobs) {
     entries.push_back(std::move(next->entry));
   }
   storage_.append(entries);
+  unmeasured_bytes_ += std::max(bytes, least_bytes_per_flush);
   return entries.size();
 }
 

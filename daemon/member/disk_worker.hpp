@@ -18,6 +18,8 @@ struct DiskReport {
   std::vector<quorum::FeedData> reads;
   /// Set if one of them installed a snapshot.
   std::optional<snapshot::LoadedState> installed;
+  /// Set now and then.
+  std::optional<snapshot::Space> space;
 };
 
 /// Carries out replication's disk jobs. It blocks, and belongs to the log's thread.
@@ -36,6 +38,8 @@ class DiskWorker {
 
   snapshot::Storage& storage_;
   std::map<quorum::FeedId, std::unique_ptr<snapshot::SnapshotReader>> readers_;
+  /// Roughly what has been appended since the space was measured.
+  std::size_t unmeasured_bytes_ = 0;
 };
 
 }  // namespace zabd::member

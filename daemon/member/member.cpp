@@ -5,6 +5,7 @@
 
 #include "common/codec.hpp"
 #include "common/overloaded.hpp"
+#include "daemon/member/room.hpp"
 #include "datatree/validation.hpp"
 #include "quorum/broadcast.hpp"
 
@@ -49,6 +50,9 @@ std::optional<datatree::Error> Member::write(const datatree::Request& request,
                            fmt::format("this member has reached its limit of {} MiB of writes that "
                                        "wait for a quorum",
                                        settings_.pending_write_bytes >> 20U)};
+  }
+  if (cramped_) {
+    if (auto error = refuse_growth(request, *tree_, *cramped_)) return error;
   }
   encoded_request_.clear();
   codec::encode(encoded_request_, request);
@@ -117,7 +121,12 @@ Output Member::turn(Instant now, WallTime wall, std::span<Input> inputs) {
 
   output.checkpoints = checkpointer_.take_writable(context_.log.durable());
   seal_when_idle();
-  static_cast<quorum::Actions&>(output) = replication_.end_turn(ledger_.transactions);
+  cramped_ = cramped_voter(replication_, space_);
+  auditor_.note_rest(*tree_, applied_, now);
+  std::optional<quorum::Farewell> divergence = auditor_.compare(replication_);
+  static_cast<quorum::Actions&>(output) =
+      replication_.end_turn({ledger_.transactions, auditor_.latest(), space_.is_short()});
+  if (divergence && !std::exchange(diverged_, true)) output.farewell = std::move(divergence);
   return output;
 }
 
@@ -129,6 +138,7 @@ void Member::take(Input& input, Output& output) {
                  [&](Received& mail) { replication_.receive(mail.from, std::move(mail.message)); },
                  [&](DiskReport& report) {
                    replication_.disk_progress(report.jobs, std::move(report.reads));
+                   if (report.space) note_space(*report.space);
                    if (!report.installed) return;
                    context_.log_clock = context_.now;
                    tree_->break_scans();
@@ -185,35 +195,30 @@ void Member::apply_committed() {
     apply(entry);
     bytes += entry.weight();
     checkpointer_.note_applied(entry);
+    auditor_.note_applied(*tree_, applied_, context_.now);
   }
   checkpointer_.consider(*tree_, ledger_, applied_, context_.now);
 
   const bool unfinished = log.next_to_apply() != nullptr;
   const bool congested = unfinished || checkpointer_.is_backlogged(*tree_);
   const bool relieved = std::exchange(context_.congested, congested) && !congested;
-  context_.checkpoints_stalled = checkpointer_.is_stalled(*tree_, context_.now);
+  context_.disk_trouble.reset();
+  if (checkpointer_.is_stalled(*tree_, context_.now)) {
+    context_.disk_trouble = quorum::DiskTrouble::checkpoints_stalled;
+  }
+  if (space_.is_exhausted()) context_.disk_trouble = quorum::DiskTrouble::full;
   if (unfinished || relieved) context_.outbox.wake_by(context_.now);
 }
 
 void Member::apply(const Entry& entry) {
-  const Batch& batch = entry.batch;
-  ledger_.untold += entry.elapsed;
-  if (batch.is_decree() || ledger_.filter.admit(batch)) {
-    std::vector<WriteQueue::Waiter> waiters = writes_.claim(batch, context_.now);
-    codec::Reader requests(batch.requests.view());
-    for (std::uint32_t i = 0; i < batch.count; ++i) {
-      applied_ = {entry.zxid.epoch, entry.zxid.counter - (batch.count - 1 - i)};
-      const datatree::Outcome& outcome =
-          tree_->apply(requests.read<std::string_view>(),
-                       {applied_, entry.time, std::exchange(ledger_.untold, {})});
+  if (ledger_.admit(entry)) {
+    std::vector<WriteQueue::Waiter> waiters = writes_.claim(entry.batch, context_.now);
+    ledger_.apply(entry, *tree_, [&](std::uint32_t i, Zxid zxid, const datatree::Outcome& outcome) {
+      applied_ = zxid;
       if (housekeeper_) housekeeper_->note(tree_->effects());
       watches_.publish(applied_, tree_->effects());
       if (!waiters.empty()) answer(waiters[i], outcome);
-    }
-    ledger_.transactions += batch.count;
-  }
-  if (const std::string_view bytes = batch.configuration.view(); !bytes.empty()) {
-    ledger_.configuration = codec::decode<quorum::Configuration>(bytes);
+    });
   }
   applied_ = entry.zxid;
 }
@@ -243,13 +248,22 @@ void Member::release_log(Zxid checkpoint) {
   context_.outbox.issue(quorum::ReleaseLog{std::min(checkpoint, pinned.value_or(checkpoint))});
 }
 
+void Member::note_space(snapshot::Space space) {
+  if (std::exchange(space_, space).is_short() == space.is_short()) return;
+  using enum quorum::Note::Level;
+  context_.outbox.note(space.is_short() ? warning : info, "the disk {}: {} MiB are free",
+                       space.is_short() ? "is nearly full" : "has room again", space.free >> 20U);
+}
+
 void Member::seal_when_idle() {
   quorum::Outbox& outbox = context_.outbox;
+  const bool is_sealed = outbox.last_issued() == sealed_;
   if (!outbox.is_done(outbox.last_issued())) {
     disk_busy_at_ = context_.now;
-  } else if (outbox.last_issued() != sealed_ &&
-             context_.now - disk_busy_at_ >= settings_.seal_after) {
+  } else if (context_.now - disk_busy_at_ >=
+             (is_sealed ? settings_.reseal_after : settings_.seal_after)) {
     sealed_ = outbox.issue(quorum::SealLog{});
+    disk_busy_at_ = context_.now;
   }
 }
 

@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "daemon/member/auditor.hpp"
 #include "daemon/member/change_queue.hpp"
 #include "daemon/member/checkpointer.hpp"
 #include "daemon/member/disk_worker.hpp"
@@ -85,6 +86,7 @@ class Member final : public Service {
   void answer(WriteQueue::Waiter& waiter, const datatree::Outcome& outcome);
   void keep_house();
   void release_log(Zxid checkpoint);
+  void note_space(snapshot::Space space);
   void seal_when_idle();
 
   const Settings settings_;
@@ -114,6 +116,11 @@ class Member final : public Service {
   Checkpointer checkpointer_;
   quorum::Ticket sealed_{};
   Instant disk_busy_at_;
+  snapshot::Space space_;
+  std::optional<MemberId> cramped_;
+
+  Auditor auditor_;
+  bool diverged_ = false;
 };
 
 }  // namespace zabd::member

@@ -30,7 +30,7 @@ struct Settings {
 
   /// A checkpoint is cut when any of these is reached. The first two keep the cut itself short,
   /// and the others keep a restart short.
-  std::size_t checkpoint_records = 32'768;
+  std::size_t checkpoint_records = 16'384;
   std::size_t checkpoint_bytes = std::size_t{8} << 20U;
   std::size_t checkpoint_log_bytes = std::size_t{16} << 20U;
   Duration checkpoint_age{5'000};
@@ -38,6 +38,8 @@ struct Settings {
   Duration checkpoint_timeout{10'000};
   /// The log is sealed once the disk has been idle for this long.
   Duration seal_after{100};
+  /// And again this often, which writes nothing but has the free space measured.
+  Duration reseal_after{250};
 };
 
 }  // namespace zabd::member

@@ -48,8 +48,8 @@ std::vector<MemberStatus> Member::members() const {
       member.connected = true;
       member.lag = std::max<std::int64_t>(peer->behind, 0);
     } else if (peer != nullptr && peer->heartbeat) {
-      member.lag =
-          ledger_.transactions - std::min(ledger_.transactions, peer->heartbeat->transactions);
+      member.lag = ledger_.transactions -
+                   std::min(ledger_.transactions, peer->heartbeat->vitals.transactions);
     }
   }
   return members;

@@ -199,6 +199,8 @@ std::optional<Code> code_of(datatree::ErrorCode error) {
       return Code::ephemeral_parent;
     case invalid_acl:
       return Code::invalid_acl;
+    case no_space:
+      return Code::quota_exceeded;
     default:
       return std::nullopt;
   }

@@ -25,7 +25,7 @@ void Follower::receive(Message&& message) {
 
 void Follower::advance() {
   if (intake_) return intake_->acknowledge();
-  if (attempt_ || !context_.outbox.is_done(rest_at_) || context_.checkpoints_stalled) return;
+  if (attempt_ || !context_.outbox.is_done(rest_at_) || context_.disk_trouble) return;
   attempt_ = context_.next<Attempt>();
   context_.outbox.send(
       leader_.member, AppendFrom{context_.promises.accepted_epoch, *attempt_, context_.log.last()});

@@ -72,7 +72,7 @@ void Replica::advance() {
 }
 
 void Replica::campaign() {
-  if (!context_.disk_at_rest() || context_.checkpoints_stalled || !context_.may_lead()) return;
+  if (!context_.disk_at_rest() || context_.disk_trouble || !context_.may_lead()) return;
   if (election_.has_won()) {
     election_.leader_found();
     role_.emplace<Leader>(context_);

@@ -58,7 +58,7 @@ void Replica::turn_away(Seat follower, const FollowerInfo& info) {
 
 void Replica::advance() {
   if (const auto* draining = std::get_if<Draining>(&role_)) {
-    if (!context_.outbox.is_done(draining->until) || context_.checkpoints_stalled) return;
+    if (!context_.outbox.is_done(draining->until) || context_.disk_trouble) return;
     begin_looking(draining->heir);
   }
   if (auto* looking = std::get_if<Looking>(&role_)) look(*looking);

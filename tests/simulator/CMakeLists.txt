@@ -6,6 +6,7 @@ zabd_test(
           cluster.cpp
           contender.cpp
           election_scenarios_test.cpp
+          health_scenarios_test.cpp
           list_watcher.cpp
           membership_scenarios_test.cpp
           network.cpp

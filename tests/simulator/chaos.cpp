@@ -207,7 +207,8 @@ class Chaos {
     static constexpr std::array faults{&Chaos::crash,       &Chaos::crash,      &Chaos::fail_disk,
                                        &Chaos::fail_disk,   &Chaos::stall_disk, &Chaos::pause,
                                        &Chaos::isolate,     &Chaos::break_link, &Chaos::break_link,
-                                       &Chaos::upset_clock, &Chaos::audit,      &Chaos::ruin_disk};
+                                       &Chaos::upset_clock, &Chaos::audit,      &Chaos::ruin_disk,
+                                       &Chaos::fill_disk};
     if (victim.running()) (this->*faults.at(world_.below(faults.size())))(victim);
   }
 
@@ -222,6 +223,12 @@ class Chaos {
     world_.trace("{} has its disk stalled", number(victim.id()));
     world_.one_in(4) ? victim.hold_checkpoints() : victim.hold_disk();
     later(outage(), [&victim] { victim.release_disk(); });
+  }
+
+  void fill_disk(Server& victim) {
+    world_.trace("{} has its disk filled", number(victim.id()));
+    victim.set_space({.free = world_.pick<std::uint64_t>({0, 400, 900}), .capacity = 1'000});
+    later(outage(), [&victim] { victim.set_space({}); });
   }
 
   void pause(Server& victim) {

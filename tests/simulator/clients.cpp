@@ -88,7 +88,7 @@ void Clients::finish(Call& call, const std::optional<Error>& error, std::uint32_
   if (error) {
     call.error = error->code;
     require(error->code == ErrorCode::no_leader || error->code == ErrorCode::outcome_unknown ||
-                error->code == ErrorCode::overloaded,
+                error->code == ErrorCode::overloaded || error->code == ErrorCode::no_space,
             "a sound request failed: {}", error->message);
   }
   call.length = length;

@@ -162,6 +162,7 @@ void Cluster::heal() {
     for (const Server* other : others(server)) network.unblock(server.id(), other->id());
     server.resume();
     server.release_disk();
+    server.set_space({});
   }
 }
 

@@ -148,9 +148,12 @@ void Oracle::on_turn(const member::Member& member, bool heard_new_leader,
             "member {} promised one epoch twice", number(context.self.member));
   }
   for (const Note& note : output.notes) {
-    require(note.level != Note::Level::error && note.text.find("gap") == std::string::npos,
+    require((note.level != Note::Level::error || divergent_) &&
+                note.text.find("gap") == std::string::npos,
             "member {} reports: {}", number(context.self.member), note.text);
   }
+  require(divergent_ || !output.farewell || output.farewell->cause != Farewell::Cause::diverged,
+          "member {} wrongly believes that it has diverged", number(context.self.member));
   check_state(member, output);
 }
 
@@ -309,7 +312,7 @@ void Oracle::check_state(const member::Member& member, const member::Output& out
 }
 
 void Oracle::check_digest(Seat seat, Zxid zxid, datatree::Digest digest) {
-  require(digests_.try_emplace(zxid, digest).first->second == digest,
+  require(digests_.try_emplace(zxid, digest).first->second == digest || divergent_,
           "member {} has a different state at {}", number(seat.member), zxid);
 }
 

@@ -29,6 +29,8 @@ class Oracle {
   void on_job_begun(Seat seat, const quorum::DiskJob& job);
   void on_job_done(Seat seat, const quorum::DiskJob& job);
   void on_turn(const member::Member& member, bool heard_new_leader, const member::Output& output);
+  /// From now on, trees may differ.
+  void expect_divergence() { divergent_ = true; }
 
   [[nodiscard]] Zxid committed() const { return committed_; }
   [[nodiscard]] const Durable& disk(Seat seat) const { return disks_.at(seat); }
@@ -66,6 +68,7 @@ class Oracle {
   [[nodiscard]] Zxid common_end(Zxid a, Zxid b) const;
 
   bool raft_;
+  bool divergent_ = false;
   std::optional<election::VoterSet> founders_;
   /// The voters of each entry that changes the configuration.
   std::map<Zxid, election::VoterSet> configurations_;

@@ -59,6 +59,7 @@ class Server {
   void fail_disk_after(std::uint64_t operations, bool loses_power);
   /// Checks that losing all unflushed data now would break no promise.
   void audit_disk();
+  void set_space(snapshot::Space space) { disk_->set_space(space); }
   void skew_clock(double rate);
   void jump_clocks(Span steady, Duration wall);
 

@@ -33,11 +33,14 @@ class SimulatedDisk : public snapshot::Disk {
   void lose_unsynced() { restart(Survivors::none); }
   /// Flips one synced byte of a log segment, short of its trailing zeros. False if there is none.
   bool corrupt_log();
+  /// What it reports from now on, whatever it holds.
+  void set_space(snapshot::Space space) { space_ = space; }
   /// Mutating operations so far, failed ones included.
   [[nodiscard]] std::uint64_t operations() const { return operations_; }
 
   [[nodiscard]] std::string path_of(std::string_view name) const override;
   [[nodiscard]] std::vector<std::string> list() const override;
+  [[nodiscard]] snapshot::Space space() const override { return space_; }
   [[nodiscard]] std::unique_ptr<snapshot::File> open_file(const std::string& name,
                                                           snapshot::Open mode) override;
   [[nodiscard]] std::unique_ptr<snapshot::Database> open_database(const std::string& name,
@@ -88,6 +91,7 @@ class SimulatedDisk : public snapshot::Disk {
   void restart(Survivors survivors);
 
   std::mt19937_64 random_;
+  snapshot::Space space_;
   std::uint64_t operations_ = 0;
   std::optional<std::uint64_t> last_success_;
   std::map<InodeId, Inode> inodes_;

@@ -65,20 +65,9 @@ snapshot::Checkpoint replay_log(snapshot::Recovered& recovered) {
   datatree::DataTree& tree = *recovered.state.tree;
   member::Ledger ledger = read_ledger(recovered.state.ledger);
   for (const Entry& entry : recovered.entries) {
-    const Batch& batch = entry.batch;
-    ledger.untold += entry.elapsed;
-    if (batch.is_decree() || ledger.filter.admit(batch)) {
-      codec::Reader requests(batch.requests.view());
-      for (std::uint32_t left = batch.count; left-- > 0; ++ledger.transactions) {
-        const Zxid zxid{entry.zxid.epoch, entry.zxid.counter - left};
-        tree.apply(requests.read<std::string_view>(),
-                   {zxid, entry.time, std::exchange(ledger.untold, {})});
-      }
-    }
-    if (const std::string_view bytes = batch.configuration.view(); !bytes.empty()) {
-      ledger.configuration = codec::decode<quorum::Configuration>(bytes);
-      require_known_version(*ledger.configuration);
-    }
+    const bool admitted = ledger.admit(entry);
+    if (ledger.configuration) require_known_version(*ledger.configuration);
+    if (admitted) ledger.apply(entry, tree, [](const auto&...) {});
   }
   return {recovered.entries.back().zxid, codec::encode(ledger), tree.take_changes()};
 }
