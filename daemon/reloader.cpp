@@ -23,9 +23,14 @@ config::Config in_effect(config::Config running, const config::Config& written) 
     running.secret = written.secret;
     running.other_secret = written.other_secret;
   }
-  if (running.tls && written.tls) running.tls = written.tls;
+  // Authentication stays on until a restart, so the ways to pass it must not go before then.
+  const bool opening = running.require_authentication && !written.require_authentication;
+  if (running.tls && written.tls) {
+    auto client_ca = std::exchange(*running.tls, *written.tls).client_ca;
+    if (opening && !written.tls->client_ca) running.tls->client_ca = std::move(client_ca);
+  }
+  if (!opening || !written.users.empty()) running.users = written.users;
   running.admin_token_file = written.admin_token_file;
-  running.users = written.users;
   running.log_level = written.log_level;
   running.log_format = written.log_format;
   return running;
@@ -49,6 +54,7 @@ std::vector<std::string_view> keys_that_differ(const config::Config& running,
   compare("join", &Config::join);
   compare("tls", &Config::tls);
   compare("require_authentication", &Config::require_authentication);
+  compare("users_file", &Config::users);
   compare("allow_anonymous", &Config::allow_anonymous);
   compare("allowed_hosts", &Config::allowed_hosts);
   compare("peer_timeout", &Config::peer_timeout);
@@ -63,11 +69,11 @@ void log_refused_reload(const std::exception& error) {
 
 }  // namespace
 
-Reloader::Reloader(boost::asio::io_context& io, ConfigSource source, const config::Config& initial,
+Reloader::Reloader(boost::asio::io_context& io, ConfigSource source, config::Config initial,
                    const Notifier& notifier, Apply apply)
     : io_(io),
       source_(std::move(source)),
-      initial_(initial),
+      running_(std::move(initial)),
       notifier_(notifier),
       apply_(std::move(apply)) {}
 
@@ -97,18 +103,19 @@ void Reloader::read() {
 }
 
 void Reloader::take(const config::Config& written) {
-  const config::Config running = in_effect(initial_, written);
+  config::Config next = in_effect(running_, written);
   try {
-    apply_(running);
+    apply_(next);
   } catch (const std::exception& error) {
     return log_refused_reload(error);
   }
+  running_ = std::move(next);
   spdlog::info("reloaded {}", source_.file ? source_.file->string() : "the admin token");
   if (source_.secrets_dir) {
     spdlog::info("secrets and the admin token come from {}, which systemd renews only on a restart",
                  source_.secrets_dir->string());
   }
-  if (const auto keys = keys_that_differ(running, written); !keys.empty()) {
+  if (const auto keys = keys_that_differ(running_, written); !keys.empty()) {
     spdlog::warn("these changes need a restart: {}", fmt::join(keys, ", "));
   }
 }

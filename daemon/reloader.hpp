@@ -16,8 +16,8 @@ class Reloader {
   /// Runs on the state's thread. If it throws, it must have changed nothing.
   using Apply = std::function<void(const config::Config&)>;
 
-  /// `initial` and `notifier` must outlive it.
-  Reloader(boost::asio::io_context& io, ConfigSource source, const config::Config& initial,
+  /// `notifier` must outlive it.
+  Reloader(boost::asio::io_context& io, ConfigSource source, config::Config initial,
            const Notifier& notifier, Apply apply);
 
   /// Requests made during a reload lead to one more.
@@ -32,7 +32,7 @@ class Reloader {
 
   boost::asio::io_context& io_;
   const ConfigSource source_;
-  const config::Config& initial_;
+  config::Config running_;
   const Notifier& notifier_;
   Apply apply_;
   bool busy_ = false;

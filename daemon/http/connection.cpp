@@ -92,6 +92,7 @@ bool Connection::start_next_request() {
   if (intake_ != Intake::holding || !may_start()) return false;
   enqueue_incoming();
   pool_.application_.handle(exchanges_.back());
+  if (stranger_) stranger_ = !exchanges_.back()->request.admitted;
   return true;
 }
 
@@ -106,6 +107,9 @@ void Connection::receive() {
     if (pool_.spares_.empty()) pool_.spares_.push_back(std::make_shared<Exchange>());
     incoming_ = std::move(pool_.spares_.back());
     pool_.spares_.pop_back();
+    incoming_->request.client_address = client_.address.host;
+    incoming_->request.client_certificate = client_.certificate;
+    incoming_screened_ = false;
     parser_.begin(incoming_->request);
     intake_ = Intake::receiving;
     stalled_ = {};
@@ -120,12 +124,23 @@ void Connection::parse() {
     return;
   }
   if (input_ended_) throw bad_request("malformed HTTP: the request was cut short");
+  screen_incoming();
   if (incoming_->request.body.size() > small_bytes && pool_.short_of_memory()) {
     throw Failure(datatree::ErrorCode::overloaded,
                   fmt::format("this member is at its limit of {} bytes buffered for HTTP clients",
                               pool_.limits_.buffered_bytes));
   }
   if (exchanges_.empty() && parser_.take_expectation()) output_.append(continue_reply);
+}
+
+/// Only for a request that is still arriving. A known client's small one is spared the second
+/// check.
+void Connection::screen_incoming() {
+  if (incoming_screened_ || !parser_.has_head()) return;
+  if (!stranger_ && incoming_->request.body.size() <= small_bytes) return;
+  pool_.application_.screen(incoming_->request);
+  incoming_screened_ = true;
+  stranger_ = false;
 }
 
 bool Connection::may_start() const {
@@ -138,8 +153,6 @@ bool Connection::may_start() const {
 void Connection::enqueue_incoming() {
   if (leaving_) incoming_->request.keep_alive = false;
   intake_ = incoming_->request.keep_alive ? Intake::between_requests : Intake::stopped;
-  incoming_->request.client_address = client_.address.host;
-  incoming_->request.client_certificate = client_.certificate;
   incoming_->connection_ = this;
   exchanges_.push_back(std::move(incoming_));
 }
@@ -222,6 +235,7 @@ void Connection::retire_oldest() {
   request.method.clear();
   request.target.clear();
   request.headers.clear();
+  request.admitted = false;
   empty_out(request.body);
   exchange->reply.header_lines.clear();
   empty_out(exchange->reply.body);
@@ -262,6 +276,7 @@ void Connection::sweep() {
   } else if (leaving_ || pool_.short_of_memory()) {
     timeout = limits.hurried_timeout;
   }
+  if (stranger_) timeout = std::min(timeout, limits.stranger_timeout);
   stalled_ += ConnectionPool::sweep_interval;
   if (stalled_ > timeout) close();
 }

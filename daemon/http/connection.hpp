@@ -21,7 +21,10 @@ namespace zabd::http {
 class Connection : public net::Transport, public std::enable_shared_from_this<Connection> {
  public:
   explicit Connection(ConnectionPool& pool, security::Client client = {})
-      : pool_(pool), client_(std::move(client)), parser_(pool.application_) {}
+      : pool_(pool),
+        client_(std::move(client)),
+        parser_(pool.application_),
+        stranger_(pool.application_.requires_credentials() && !client_.certificate) {}
 
   /// An exchange has something new. Whatever else is ready in this turn of the loop goes with it.
   void wake();
@@ -51,6 +54,7 @@ class Connection : public net::Transport, public std::enable_shared_from_this<Co
   bool start_next_request();
   void receive();
   void parse();
+  void screen_incoming();
   [[nodiscard]] bool may_start() const;
   void enqueue_incoming();
   void refuse(const Failure& failure);
@@ -95,6 +99,9 @@ class Connection : public net::Transport, public std::enable_shared_from_this<Co
   /// For how long the client has kept us waiting.
   std::chrono::seconds stalled_{};
 
+  /// Credentials are required, and it has yet to show any.
+  bool stranger_;
+  bool incoming_screened_ = false;
   bool reading_ = false;
   bool input_was_full_ = false;
   bool input_ended_ = false;

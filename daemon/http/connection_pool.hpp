@@ -20,7 +20,9 @@ struct Limits {
   std::chrono::seconds idle_timeout{300};
   /// For a client that has all but stopped sending its request or taking its reply.
   std::chrono::seconds stall_timeout{30};
-  /// Replaces the other two while memory is short or the server is draining.
+  /// The most that either is until a client has shown credentials, if those are required.
+  std::chrono::seconds stranger_timeout{10};
+  /// Replaces `stall_timeout` while memory is short or the server is draining.
   std::chrono::seconds hurried_timeout{2};
 };
 

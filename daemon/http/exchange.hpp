@@ -54,6 +54,8 @@ struct Request {
   std::shared_ptr<const security::ClientCertificate> client_certificate;
   bool http10 = false;
   bool keep_alive = false;
+  /// Set by Application::handle if it checked the caller, and had no objection.
+  bool admitted = false;
 
   [[nodiscard]] std::size_t head_bytes() const {
     return method.size() + target.size() + headers.bytes();
@@ -116,6 +118,9 @@ class Application {
  public:
   virtual ~Application() = default;
 
+  [[nodiscard]] virtual bool requires_credentials() const { return false; }
+  /// Throws Failure unless the head's credentials earn it the memory for a body.
+  virtual void screen(const Request& /*head*/) {}
   /// The largest body that a request with this head may have.
   [[nodiscard]] virtual std::size_t body_limit(const Request& head) const = 0;
   /// Whether the pipelined `later` may start before `earlier` is answered, and still take effect

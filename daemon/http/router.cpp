@@ -61,6 +61,11 @@ bool is_open_to_anyone(const Route* route) {
   return route != nullptr && route->access == Access::anyone;
 }
 
+void check_origin(const OriginGuard& guard, const Request& request, const Target& target) {
+  guard.check(target.host ? target.host : request.headers.find("Host"),
+              request.headers.find("Origin"));
+}
+
 void answer_unrouted(Call& call, std::string_view path) {
   std::string allowed;
   for (const Route& route : routes()) {
@@ -101,6 +106,17 @@ std::string decode_path(std::string_view encoded) {
 
 }  // namespace
 
+bool Router::requires_credentials() const {
+  return backend_.gate.requires_authentication();
+}
+
+void Router::screen(const Request& head) {
+  // Whatever the route: those that are open to anyone take no body.
+  if (!requires_credentials()) return;
+  check_origin(guard_, head, Target(head.target));
+  admit(head);
+}
+
 std::size_t Router::body_limit(const Request& head) const {
   // A body that is merely out of place is read, so that the reply can say what is wrong.
   const Route* route = find_route(head);
@@ -133,8 +149,7 @@ void Router::dispatch(Call& call) {
   const Target target(request.target);
   call.parameters.add_query(target.query);
   call.pretty = call.parameters.flag("pretty");
-  guard_.check(target.host ? target.host : request.headers.find("Host"),
-               request.headers.find("Origin"));
+  check_origin(guard_, request, target);
 
   const Route* route = find_route(request.method, target.path);
   identify_caller(call, route);
@@ -146,15 +161,21 @@ void Router::dispatch(Call& call) {
   route->handle(call);
 }
 
-void Router::identify_caller(Call& call, const Route* route) {
-  const Request& request = call.exchange().request;
-  call.caller.address = request.client_address;
-  if (is_open_to_anyone(route)) return;
+Credentials Router::admit(const Request& request) {
   Credentials credentials = authenticate(request, backend_.gate);
   if (credentials.objection) {
     refusals_.note(request.client_address, *credentials.objection);
     throw refusal_of(request);
   }
+  return credentials;
+}
+
+void Router::identify_caller(Call& call, const Route* route) {
+  Request& request = call.exchange().request;
+  call.caller.address = request.client_address;
+  if (is_open_to_anyone(route)) return;
+  Credentials credentials = admit(request);
+  request.admitted = true;
   call.caller.admin = credentials.admin;
   if (!credentials.digest.empty()) {
     call.caller.digests.push_back(call.parameters.keep(std::move(credentials.digest)));

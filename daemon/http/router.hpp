@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "daemon/http/call.hpp"
+#include "daemon/http/credentials.hpp"
 #include "daemon/http/event_filter.hpp"
 #include "daemon/http/exchange.hpp"
 #include "daemon/http/origin_guard.hpp"
@@ -25,6 +26,8 @@ class Router final : public Application {
         backend_{facilities, scheduler, latest_acls_, watch_hub_},
         guard_(facilities) {}
 
+  [[nodiscard]] bool requires_credentials() const override;
+  void screen(const Request& head) override;
   [[nodiscard]] std::size_t body_limit(const Request& head) const override;
   [[nodiscard]] bool may_overlap(const Request& earlier, const Request& later) const override;
   void handle(const std::shared_ptr<Exchange>& exchange) override;
@@ -34,6 +37,8 @@ class Router final : public Application {
  private:
   void dispatch(Call& call);
   void identify_caller(Call& call, const Route* route);
+  /// Throws Failure if there is an objection.
+  Credentials admit(const Request& request);
 
   LatestAcls latest_acls_;
   WatchHub watch_hub_;

@@ -135,6 +135,10 @@ std::size_t RequestParser::feed(std::string_view bytes) {
   return taken;
 }
 
+bool RequestParser::has_head() const {
+  return state_->filler->is_header_done();
+}
+
 bool RequestParser::done() const {
   return state_->filler->is_done();
 }

@@ -25,6 +25,7 @@ class RequestParser {
   void begin(Request& request);
   /// Returns how many bytes it took; offer the rest again. Throws Failure.
   [[nodiscard]] std::size_t feed(std::string_view bytes);
+  [[nodiscard]] bool has_head() const;
   [[nodiscard]] bool done() const;
   /// True at most once for a request: its client waits for "100 Continue" to send the body.
   [[nodiscard]] bool take_expectation();

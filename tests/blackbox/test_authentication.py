@@ -1,5 +1,6 @@
 """require_authentication, users_file, and what a reload takes away."""
 
+import socket
 import subprocess
 from contextlib import ExitStack
 
@@ -52,6 +53,47 @@ def test_http_serves_only_those_it_knows(guarded):
     log = guarded.log()
     assert log.count('wrong password for the user "ann"') == 1 and "not in users_file" in log
     assert "guess" not in log and "hunter2" not in log
+
+
+def test_a_stranger_is_refused_before_its_body(guarded):
+    for start, framing in [("PUT /v1/nodes/a", "Content-Length: 1000000\r\nExpect: 100-continue"),
+                           ("GET /healthz", "Transfer-Encoding: chunked")]:
+        with socket.create_connection(("127.0.0.1", guarded.port), DEADLINE) as stranger:
+            stranger.sendall(f"{start} HTTP/1.1\r\n{framing}\r\n\r\n".encode())
+            assert stranger.recv(4096).startswith(b"HTTP/1.1 401")
+    value = bytes(1_000_000)
+    with https(guarded, None) as client:
+        client.put("/v1/nodes/a", value, ANN).expect(201)
+        refusal = client.put("/v1/nodes/a", value, basic("ann", "guess")).expect(401)
+        assert refusal.headers["connection"] == "close"
+
+
+def test_an_idle_stranger_is_dropped_long_before_a_user(guarded):
+    def ask(client, target, header):
+        client.sendall(f"HEAD {target} HTTP/1.1\r\n{header}\r\n".encode())
+        assert client.recv(4096).startswith(b"HTTP/1.1 200")
+    address, login = ("127.0.0.1", guarded.port), f"Authorization: {ANN['Authorization']}\r\n"
+    with socket.create_connection(address, DEADLINE) as user:
+        ask(user, "/v1/status", login)
+        with socket.create_connection(address, 10 + DEADLINE) as stranger:
+            ask(stranger, "/healthz", "")
+            assert stranger.recv(4096) == b""
+        ask(user, "/healthz", "")
+
+
+def test_logins_stay_while_authentication_waits_for_a_restart(new_ensemble, users):
+    ensemble = new_ensemble(1, tls=True, require_authentication=True, users_file=str(users))
+    member = ensemble[1]
+    write_users(users, bob="pässword")
+    assert member.reload()
+    del member.config["require_authentication"], member.config["users_file"]
+    del member.config["tls"]["client_ca"]
+    assert member.reload()
+    logs(member, "need a restart: tls, require_authentication, users_file")
+    with https(member, ensemble.authority.client()) as client:
+        client.get("/v1/status", BOB).expect(200)
+        client.get("/v1/status", ANN).expect(401)
+    member.http.get("/v1/status").expect(200)
 
 
 def test_a_stranger_can_only_log_in(guarded):
