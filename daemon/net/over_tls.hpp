@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <memory>
 #include <span>
@@ -38,25 +39,47 @@ class OverTls final : public OverTcp<Connection> {
   /// An output buffer up to this size is kept for the next write.
   static constexpr std::size_t resting_bytes = 8 << 10;
 
+  using Burst = std::array<char, slice_bytes>;
+
   void start_read(std::span<char> space) override {
     if (unread_.empty() && !tls_->has_unread()) return receive(space);
     boost::asio::post(socket_.get_executor(),
                       [this, alive = this->shared_from_this(), space] { decrypt(space); });
   }
 
+  /// Only the small buffer ever waits for the client.
   void receive(std::span<char> space) {
-    const std::size_t room = last_received_ >= small_bytes ? slice_bytes : small_bytes;
-    if (received_.size() != room) std::string(room, '\0').swap(received_);
+    if (more_waiting_ && receive_burst(space)) return;
+    if (received_.size() != small_bytes) std::string(small_bytes, '\0').swap(received_);
     socket_.async_read_some(
         boost::asio::buffer(received_),
         [this, alive = this->shared_from_this(), space](const ErrorCode& error, std::size_t size) {
-          // Both protocols frame their requests, so an end without close_notify can hide nothing.
-          if (error == boost::asio::error::eof) return this->on_read(0);
-          if (error) return this->on_broken();
-          last_received_ = size;
-          unread_ = {received_.data(), size};
-          decrypt(space);
+          on_received(error, received_, size, space);
         });
+  }
+
+  /// False if nothing has arrived.
+  bool receive_burst(std::span<char> space) {
+    auto burst = std::make_unique_for_overwrite<Burst>();
+    ErrorCode error;
+    const std::size_t size = socket_.read_some(boost::asio::buffer(*burst), error);
+    if (error == boost::asio::error::would_block) return false;
+    burst_ = std::move(burst);
+    boost::asio::post(socket_.get_executor(),
+                      [this, alive = this->shared_from_this(), error, size, space] {
+                        on_received(error, *burst_, size, space);
+                      });
+    return true;
+  }
+
+  void on_received(const ErrorCode& error, std::span<const char> buffer, std::size_t size,
+                   std::span<char> space) {
+    // Both protocols frame their requests, so an end without close_notify can hide nothing.
+    if (error == boost::asio::error::eof) return this->on_read(0);
+    if (error) return this->on_broken();
+    more_waiting_ = size == buffer.size();
+    unread_ = {buffer.data(), size};
+    decrypt(space);
   }
 
   void decrypt(std::span<char> space) {
@@ -67,6 +90,7 @@ class OverTls final : public OverTcp<Connection> {
     } catch (const TlsError&) {
       return this->on_broken();
     }
+    if (unread_.empty()) burst_.reset();
     // Reading makes output only for a client that keeps asking to renegotiate.
     if (tls_->output().size() > small_bytes) return this->on_broken();
     if (size == 0 && !tls_->ended()) return receive(space);
@@ -116,9 +140,12 @@ class OverTls final : public OverTcp<Connection> {
 
   std::unique_ptr<TlsSession> tls_;
   std::string received_;
-  /// The part of `received_` that is still to be decrypted.
+  /// Held only until it is decrypted.
+  std::unique_ptr<Burst> burst_;
+  /// The part of `received_` or `burst_` that is still to be decrypted.
   std::string_view unread_;
-  std::size_t last_received_ = 0;
+  /// The last read filled its buffer.
+  bool more_waiting_ = false;
   /// Apart from the session's output, which a read may add to while a write is under way.
   Buffer sending_;
 };

@@ -1,10 +1,12 @@
 """TLS on the two client ports, and the certificates behind it."""
 
 import os
+import re
 import socket
 import ssl
 import subprocess
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 from kazoo.security import make_acl
@@ -43,6 +45,24 @@ def test_large_values_cross_both_ports(new_ensemble):
         pipelined = [client.create_async(f"/a/{n}", value[:n * 97]) for n in range(300)]
         assert [reply.get(DEADLINE) for reply in pipelined] == [f"/a/{n}" for n in range(300)]
     assert member.http.get("/v1/nodes/a?raw").body == value[::-1]
+
+
+def test_a_large_request_leaves_no_buffer_with_an_idle_connection(new_ensemble, monkeypatch):
+    monkeypatch.setenv("ASAN_OPTIONS", "quarantine_size_mb=0", prepend=":")
+    ensemble = new_ensemble(1, tls=True)
+    member, context, count = ensemble[1], ensemble.tls.context(), 200
+
+    def resident_kib_after(clients, request):
+        for client in clients:
+            client.sendall(request)
+            assert client.recv(4096).startswith(b"HTTP/1.1 200")
+        status = Path(f"/proc/{member.pid}/status").read_text()
+        return int(re.search(r"RssAnon:\s*(\d+)", status)[1])
+    with ExitStack() as stack:
+        clients = [stack.enter_context(secure(member.port, context)) for _ in range(count)]
+        before = resident_kib_after(clients, HEALTH)
+        large = HEALTH.replace(b"Host", b"X-Padding: " + b"x" * 12_000 + b"\r\nHost")
+        assert resident_kib_after(clients, large) - before < 32 * count
 
 
 @pytest.mark.parametrize("version", [ssl.TLSVersion.TLSv1_2, ssl.TLSVersion.TLSv1_3])
