@@ -36,7 +36,7 @@ datatree::LockMode mode_of(const Parameters& parameters) {
 }
 
 constexpr std::int64_t default_locks_per_page = 1'000;
-/// A page is written in one turn of the loop, so it ends once it has looked at this many nodes.
+/// A page ends with the lock that takes it to this many nodes.
 constexpr std::int64_t nodes_per_lock_page = 10'000;
 constexpr std::size_t most_waiters_shown = 1'000;
 constexpr std::size_t longest_waiter_note = 1'024;
@@ -136,16 +136,47 @@ class LockWriter final : public ListWriter {
   std::map<Zxid, Waiter> waiters_;
 };
 
-/// Adds the number of nodes that it looks at to `effort`.
-ClaimTally tally_claims(const Call& call, std::string_view name, std::int64_t& effort) {
-  const datatree::LockView lock = call.tree().lock(name);
-  effort += static_cast<std::int64_t>(1 + lock.holders.size() + lock.waiting);
-  ClaimTally tally(lock);
-  const auto scan =
-      call.tree().scan(lock_directory(name), datatree::Listing::subtree, {}, call.caller);
-  while (const auto node = scan->next()) tally.add(*node);
-  return tally;
+/// False if the caller may see none of its claims.
+bool write_lock_summary(JsonWriter& json, std::string_view name, const ClaimTally& tally) {
+  if (tally.holders() + tally.waiting() == 0) return false;
+  json.begin_object();
+  json.key("name").value(name);
+  json.key("holders").value(tally.holders());
+  json.key("waiting").value(tally.waiting());
+  json.end_object();
+  return true;
 }
+
+std::optional<std::string> cursor_of(const std::optional<datatree::NodeView>& lock) {
+  return lock ? std::optional(cursor_at(lock->path)) : std::nullopt;
+}
+
+void end_lock_page(JsonWriter& json, const std::optional<std::string>& next) {
+  json.end_array();
+  json.key("next").value(next);
+  json.end_object();
+}
+
+/// Ends a page with a lock whose queue may be too long to count in one turn of the loop.
+class LastLockWriter final : public ListWriter {
+ public:
+  LastLockWriter(const JsonWriter& json, std::string name, ClaimTally tally,
+                 std::optional<std::string> next)
+      : json_(json), name_(std::move(name)), tally_(std::move(tally)), next_(std::move(next)) {}
+
+  void add(const datatree::NodeView& node) override { tally_.add(node); }
+
+  void end(std::optional<std::string_view> /*next*/) override {
+    write_lock_summary(json_, name_, tally_);
+    end_lock_page(json_, next_);
+  }
+
+ private:
+  JsonWriter json_;
+  std::string name_;
+  ClaimTally tally_;
+  std::optional<std::string> next_;
+};
 
 void send_lock_page(Call& call, std::string_view from, std::int64_t room) {
   require_readable_directory(call, datatree::locks_path);
@@ -155,20 +186,22 @@ void send_lock_page(Call& call, std::string_view from, std::int64_t room) {
   const auto names =
       call.tree().scan(datatree::locks_path, datatree::Listing::children, from, call.caller);
   std::optional<datatree::NodeView> lock = names ? names->next() : std::nullopt;
-  for (std::int64_t effort = 0; lock && room > 0 && effort < nodes_per_lock_page;
-       lock = names->next()) {
-    const ClaimTally tally = tally_claims(call, lock->path, effort);
-    if (tally.holders() + tally.waiting() == 0) continue;
-    --room;
-    json.begin_object();
-    json.key("name").value(lock->path);
-    json.key("holders").value(tally.holders());
-    json.key("waiting").value(tally.waiting());
-    json.end_object();
+  for (std::int64_t effort = 0; lock && room > 0; lock = names->next()) {
+    const std::string name(lock->path);
+    const std::string directory = lock_directory(name);
+    const datatree::LockView view = call.tree().lock(name);
+    ClaimTally tally(view);
+    effort += static_cast<std::int64_t>(1 + view.holders.size() + view.waiting);
+    if (effort >= nodes_per_lock_page) {
+      return send_listing(
+          call, {.path = directory, .listing = datatree::Listing::subtree},
+          std::make_unique<LastLockWriter>(json, name, std::move(tally), cursor_of(names->next())));
+    }
+    const auto scan = call.tree().scan(directory, datatree::Listing::subtree, {}, call.caller);
+    while (const auto node = scan->next()) tally.add(*node);
+    if (write_lock_summary(json, name, tally)) --room;
   }
-  json.end_array();
-  json.key("next").value(lock ? std::optional(cursor_at(lock->path)) : std::nullopt);
-  json.end_object();
+  end_lock_page(json, cursor_of(lock));
   call.send();
 }
 

@@ -16,6 +16,16 @@ std::optional<std::size_t> resident_bytes() {
   return resident_pages * static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
 }
 
+std::optional<std::size_t> open_descriptors() {
+  std::error_code error;
+  std::size_t count = 0;
+  for (std::filesystem::directory_iterator entry("/proc/self/fd", error); entry != end(entry);
+       entry.increment(error)) {
+    ++count;
+  }
+  return error ? std::nullopt : std::optional(count);
+}
+
 }  // namespace
 
 Resources measure_resources(const std::filesystem::path& data_dir) {
@@ -30,14 +40,21 @@ Resources measure_resources(const std::filesystem::path& data_dir) {
   return resources;
 }
 
-std::optional<std::size_t> open_descriptors() {
-  std::error_code error;
-  std::size_t count = 0;
-  for (std::filesystem::directory_iterator entry("/proc/self/fd", error); entry != end(entry);
-       entry.increment(error)) {
-    ++count;
+DescriptorCount::DescriptorCount() : count_(open_descriptors().value_or(0)) {}
+
+std::size_t DescriptorCount::latest() {
+  if (counting_.valid()) collect({});
+  if (!counting_.valid()) {
+    counting_ = std::async(std::launch::async, open_descriptors);
+    collect(std::chrono::milliseconds(2));
   }
-  return error ? std::nullopt : std::optional(count);
+  return count_;
+}
+
+void DescriptorCount::collect(std::chrono::milliseconds patience) {
+  if (counting_.wait_for(patience) == std::future_status::ready) {
+    count_ = counting_.get().value_or(count_);
+  }
 }
 
 std::size_t most_descriptors() {

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <future>
 #include <optional>
 
 namespace zabd::metrics {
@@ -19,7 +21,21 @@ struct Resources {
 /// Takes as long as the disk does, so it is not for the state's thread.
 [[nodiscard]] Resources measure_resources(const std::filesystem::path& data_dir);
 
-[[nodiscard]] std::optional<std::size_t> open_descriptors();
+/// For the state's thread. Counting takes time for each descriptor, so another thread does it.
+class DescriptorCount {
+ public:
+  DescriptorCount();
+
+  /// A new count if that takes only a moment, and otherwise the last one that was finished.
+  [[nodiscard]] std::size_t latest();
+
+ private:
+  void collect(std::chrono::milliseconds patience);
+
+  std::size_t count_;
+  std::future<std::optional<std::size_t>> counting_;
+};
+
 [[nodiscard]] std::size_t most_descriptors();
 
 }  // namespace zabd::metrics

@@ -147,7 +147,7 @@ std::string Words::metrics(const Census& census) const {
   text += metric("ephemerals_count", tree.ephemeral_count());
   text += metric("global_sessions", tree.session_count());
   text += metric("approximate_data_size", tree.content_bytes());
-  text += metric("open_file_descriptor_count", metrics::open_descriptors().value_or(0));
+  text += metric("open_file_descriptor_count", descriptors_.latest());
   text += metric("max_file_descriptor_count", metrics::most_descriptors());
   text += metric("uptime", whole_ms(std::chrono::steady_clock::now() - started_));
   return service_.members().size() > 1 ? text + ensemble_metrics() : text;

@@ -8,6 +8,7 @@
 
 #include "daemon/config/config.hpp"
 #include "daemon/member/service.hpp"
+#include "daemon/metrics/resources.hpp"
 #include "daemon/zookeeper/link.hpp"
 #include "daemon/zookeeper/traffic.hpp"
 
@@ -56,6 +57,7 @@ class Words {
   const member::Service& service_;
   std::string version_;
   Instant started_;
+  mutable metrics::DescriptorCount descriptors_;
 };
 
 }  // namespace zabd::zookeeper

@@ -1,10 +1,13 @@
 """GET /v1/locks, and the waiters of one lock."""
 
 import json
+import socket
 from contextlib import ExitStack, closing
+from http.client import parse_headers
 from urllib.parse import quote
 
 from harness import KeepAlive, wait_until
+from harness.waiting import DEADLINE
 
 CLOSED = json.dumps({"acl": [{"scheme": "digest", "id": "ann:x", "perms": ["all"]}]})
 
@@ -33,6 +36,25 @@ def test_locks_are_listed_by_pages(new_ensemble):
         reader.send("GET", f"/v1/locks?from=d&wait=1m&after={after}")
         take(member, "d")
         assert reader.receive().json["locks"] == [{"name": "d", "holders": 1, "waiting": 0}]
+
+
+def test_a_long_queue_is_counted_in_slices_and_ends_the_page(new_ensemble):
+    member = new_ensemble(1)[1]
+    for name in "ac":
+        take(member, name)
+    claims, batch = 10_000, 100
+    with socket.create_connection(("127.0.0.1", member.port), DEADLINE) as client:
+        with client.makefile("rb") as replies:
+            for _ in range(claims // batch):
+                client.sendall(b"POST /v1/locks/b?ttl=1h&shared HTTP/1.1\r\n\r\n" * batch)
+                for _ in range(batch):
+                    assert replies.readline().startswith(b"HTTP/1.1 200")
+                    replies.read(int(parse_headers(replies)["Content-Length"]))
+    page = member.http.get("/v1/locks").expect(200)
+    assert page.headers["transfer-encoding"] == "chunked"
+    assert [(lock["name"], lock["holders"]) for lock in page.json["locks"]] == [
+        ("a", 1), ("b", claims)]
+    assert [lock["name"] for lock in listed(member, f"from={page.json['next']}")["locks"]] == ["c"]
 
 
 def test_the_list_leaves_out_what_acls_hide(new_ensemble):

@@ -1,7 +1,9 @@
 """The four-letter words, in the forms that clients and monitoring parse."""
 
 import re
+from contextlib import ExitStack
 
+from harness import wait_until
 from zk_wire import (EPHEMERAL, Client, add_watch, auth, create, exists, get, metrics, sync, word)
 
 VERSION = r"3\.9\.5-zabd, built on \d\d/\d\d/\d{4} \d\d:\d\d UTC"
@@ -56,3 +58,15 @@ def test_members_report_their_roles(trio):
             ] == ["leader", "3", "2"]
     assert re.search(r"\nmembership: \n(server\.\d=[\d.]+:\d+:\d+:participant\n){3}version=\w+$",
                      word(follower, "conf"))
+
+
+def test_mntr_follows_the_number_of_descriptors(new_ensemble):
+    member = new_ensemble(1)[1]
+
+    def descriptors():
+        return int(word(member, "mntr").split("zk_open_file_descriptor_count")[1].split()[0])
+    before = descriptors()
+    with ExitStack() as stack:
+        for _ in range(50):
+            stack.enter_context(Client(member))
+        wait_until(lambda: descriptors() > before + 40, "the count rises")
