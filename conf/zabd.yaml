@@ -5,7 +5,7 @@
 id: 1
 
 # Where this member keeps its log and checkpoints. It is created if missing.
-# Under systemd, a relative one starts from /var/lib/zabd.
+# One in /etc/zabd stands for the same in /var/lib/zabd.
 data_dir: zabd-data
 
 # The replication protocol, zab or raft: the same on every member, and fixed once there is data.

@@ -23,9 +23,6 @@ CommandLine parse_command_line(int argc, char** argv) {
   };
   CLI::Option* config =
       add_path("-c,--config", "FILE", command.source.file, "This member's YAML configuration");
-  add_path("--state-dir", "DIR", command.source.state_dir,
-           "Keep a relative data_dir here, not beside FILE")
-      ->needs(config);
   add_path("--secrets-dir", "DIR", command.source.secrets_dir,
            "Find relative secret and admin token files here, not beside FILE")
       ->needs(config);

@@ -11,8 +11,6 @@ namespace zabd {
 struct ConfigSource {
   /// Without one, the defaults apply.
   std::optional<std::filesystem::path> file;
-  /// Stands in for the file's directory as the home of the data.
-  std::optional<std::filesystem::path> state_dir;
   /// Stands in for the file's directory as the home of the peers' secrets and the admin token.
   std::optional<std::filesystem::path> secrets_dir;
 

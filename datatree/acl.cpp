@@ -21,10 +21,6 @@ namespace {
 /// A digest identity has just one colon.
 constexpr std::string_view subject_mark = "::";
 
-std::string_view user_of(std::string_view id) {
-  return id.substr(0, id.find(':'));
-}
-
 bool names_caller(const AclEntry& entry, const Caller& caller) {
   if (entry.scheme == "digest") {
     return !x509_subject(entry.id) &&
@@ -93,6 +89,10 @@ Acl visible_entries(const SharedAcl& acl, const Caller& caller) {
     if (masked && entry.scheme == "digest") entry.id = fmt::format("{}:x", user_of(entry.id));
   }
   return entries;
+}
+
+std::string_view user_of(std::string_view id) {
+  return id.substr(0, id.find(':'));
 }
 
 std::string digest_id(std::string_view credential) {

@@ -51,6 +51,8 @@ BOOST_DESCRIBE_STRUCT(Caller, (), (address, digests, admin))
 [[nodiscard]] bool permits(const SharedAcl& acl, const Caller& caller, Permissions wanted);
 /// The entries as this caller may see them: without `admin`, a digest id shows as "user:x".
 [[nodiscard]] Acl visible_entries(const SharedAcl& acl, const Caller& caller);
+/// The user in a digest identity, or in "user:password".
+[[nodiscard]] std::string_view user_of(std::string_view id);
 /// ZooKeeper's digest identity for "user:password". The password goes no further.
 [[nodiscard]] std::string digest_id(std::string_view credential);
 /// The identity of a client certificate. No digest identity has this form.

@@ -23,4 +23,9 @@ inline constexpr const char* metadata_name = "zabd.meta";
 [[nodiscard]] std::optional<SegmentId> segment_id(std::string_view name);
 [[nodiscard]] std::optional<Generation> generation_of(std::string_view name);
 
+/// File systems and volume managers put these into directories that are otherwise empty.
+[[nodiscard]] inline bool is_furniture(std::string_view name) {
+  return name == "lost+found" || name.starts_with('.');
+}
+
 }  // namespace zabd::snapshot

@@ -59,11 +59,6 @@ bool holds_data(const std::string& name) {
   return segment_id(name) || generation_of(name);
 }
 
-/// File systems and volume managers put these into directories that are otherwise empty.
-bool is_furniture(const std::string& name) {
-  return name == "lost+found" || name.starts_with('.');
-}
-
 void require_unused(const Disk& disk, const std::vector<std::string>& names) {
   if (std::ranges::any_of(names, holds_data)) {
     throw StorageError::damaged(disk.path_of(metadata_name), "is missing");

@@ -1,18 +1,16 @@
 #include "daemon/config/admin_token.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <system_error>
 
 #include <absl/strings/ascii.h>
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <openssl/rand.h>
 #include <unistd.h>
 
-#include "common/check.hpp"
 #include "daemon/config/config.hpp"
+#include "daemon/config/secret.hpp"
 #include "daemon/config/setting.hpp"
 
 namespace zabd::config {
@@ -20,15 +18,9 @@ namespace {
 
 constexpr std::size_t min_token_characters = 16;
 
-std::string random_token() {
-  std::array<unsigned char, 32> bytes{};
-  check(RAND_bytes(bytes.data(), bytes.size()) == 1, "OpenSSL gives random bytes");
-  return fmt::format("{:02x}", fmt::join(bytes, ""));
-}
-
 /// Under another name first, so that a crash cannot leave part of a token.
 void create_token_file(const std::filesystem::path& file) {
-  const std::string line = random_token() + '\n';
+  const std::string line = new_secret() + '\n';
   const std::string draft = file.string() + ".new";
   unlink(draft.c_str());
   const int descriptor = open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);

@@ -185,7 +185,7 @@ void add_init(Grammar& grammar, Place place) {
   take_hosts(app, options.hosts, "Each member's name or IP address; repeat one for several there");
   take(app, "-o,--output", "DIR", options.output, "A new directory (default zabd-ensemble)");
   take(app, "--data-dir", "DIR", options.data_dir,
-       "Where members keep their data (under systemd, default in /var/lib/zabd)");
+       "Where members keep their data (default in /var/lib/zabd, once installed)");
   take(app, "--protocol", "zab|raft", options.protocol, "How they replicate (default zab)");
   take_list(app, "--name", "HOST", options.names,
             "A further name of every member, such as a load balancer's");

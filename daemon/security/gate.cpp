@@ -9,16 +9,13 @@
 
 #include "daemon/config/admin_token.hpp"
 #include "daemon/security/certificates.hpp"
+#include "datatree/acl.hpp"
 
 namespace zabd::security {
 namespace {
 
 bool same_secret(std::string_view one, std::string_view other) {
   return one.size() == other.size() && CRYPTO_memcmp(one.data(), other.data(), one.size()) == 0;
-}
-
-std::string_view user_of(std::string_view digest) {
-  return digest.substr(0, digest.find(':'));
 }
 
 std::shared_ptr<const Certificates> load_certificates(const config::Config& config) {
@@ -52,7 +49,7 @@ void Gate::reload(const config::Config& config) {
   admin_token_ = config::admin_token(config);
   certificates_ = std::move(certificates);
   users_.clear();
-  for (const std::string& digest : config.users) users_.emplace(user_of(digest), digest);
+  for (const std::string& digest : config.users) users_.emplace(datatree::user_of(digest), digest);
   ++reloads_;
   warn_of_weaknesses(config);
 }
@@ -68,7 +65,7 @@ std::optional<std::string> Gate::objection(const ClientCertificate* certificate,
     return "the authority of its certificate is no longer in tls.client_ca";
   }
   for (const std::string& digest : digests) {
-    const auto [first, last] = users_.equal_range(user_of(digest));
+    const auto [first, last] = users_.equal_range(datatree::user_of(digest));
     if (first == last) continue;
     known = std::any_of(first, last,
                         [&](const auto& user) { return same_secret(user.second, digest); });

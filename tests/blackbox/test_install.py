@@ -71,8 +71,7 @@ class Site:
 
     def command_of(self, unit, home, credentials=""):
         program, *words = shlex.split(settings(unit, "ExecStart")[0])
-        places = {"/etc/zabd/%i": home, "%S": self.directory / "state", "%i": home.name,
-                  "%d": credentials}
+        places = {"/etc/zabd/%i": home, "%d": credentials}
         return [self.prefix / "bin" / Path(program).name,
                 *(re.sub("|".join(places), lambda found: str(places[found[0]]), word)
                   for word in words)]
@@ -112,7 +111,7 @@ def check_clients(site):
     site.java("set /greeting from-java")
     assert site.curl("--cert", site.client / "client.crt",
                      "--key", site.client / "client.key").stdout == "from-java"
-    assert len(list(site.directory.glob("state/zabd/*/data/zabd.meta"))) == 3
+    assert len(list(site.directory.glob("etc/*/data/zabd.meta"))) == 3
 
 
 def check_refusals(site):
@@ -179,6 +178,25 @@ def test_the_package_holds_a_working_ensemble(tmp_path):
         assert (root / "usr/lib/systemd/system" / unit.name).read_text() == unit.read_text()
     assert ", stripped" in run("file", root / "usr/bin/zabd")
     check_ensemble(root / "usr", tmp_path)
+
+
+def test_the_unit_opens_what_a_strict_umask_closed(tmp_path):
+    home = tmp_path / "etc/zabd/a"
+    run(BIN / "zabctl", "init", "127.0.0.1", "--output", tmp_path / "made")
+    run("mkdir", "-p", home, umask=0o077)
+    run("cp", *(tmp_path / "made/127.0.0.1").iterdir(), home, umask=0o077)
+    uid, gid = os.getuid(), os.getgid()
+    (tmp_path / "etc/group").write_text(f"zabd:x:{gid}:\n")
+    rules = tmp_path / "rules.conf"
+    rules.write_text((CONF / "zabd.tmpfiles").read_text().replace(" root ", f" {uid} "))
+    for line in settings(CONF / "zabd@.service", "ExecStartPre"):
+        line = line.removeprefix("-+").replace("/etc/zabd/%i", str(home))
+        run(*line.replace("/usr/lib/tmpfiles.d/zabd.conf", f"--root={tmp_path} {rules}").split())
+
+    def mode(name):
+        return (home / name).stat().st_mode & 0o777
+    assert [mode(name) for name in ("..", ".", "zabd.yaml", "ca.crt", "member.key", "secret")] == [
+        0o755, 0o755, 0o644, 0o644, 0o640, 0o600]
 
 
 @pytest.mark.parametrize("unit", UNITS)

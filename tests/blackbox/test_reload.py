@@ -1,4 +1,4 @@
-"""SIGHUP, and the options by which the units say where data and secrets are."""
+"""SIGHUP, and the option by which the units say where secrets are."""
 
 import json
 import os
@@ -68,24 +68,9 @@ def test_a_read_that_hangs_stalls_neither_clients_nor_for_ever_the_stop(new_ense
     assert member.http.get("/v1/nodes/meanwhile?raw").expect(200).body == b"kept"
 
 
-def test_relative_data_and_secrets_can_be_kept_elsewhere(new_ensemble, tmp_path):
-    member = new_ensemble(1, start=False, data_dir="data", admin_token_file="token")[1]
-    member.command += ["--state-dir", tmp_path / "state", "--secrets-dir", tmp_path]
+def test_relative_secrets_can_be_kept_elsewhere(new_ensemble, tmp_path):
+    member = new_ensemble(1, start=False, admin_token_file="token")[1]
+    member.command += ["--secrets-dir", tmp_path]
     (tmp_path / "token").write_text("t" * 32)
     member.start()
     assert is_admin(member, "t" * 32)
-    member.terminate()
-
-    beside = member.config_file.parent / "data"
-    assert not beside.exists()
-    (tmp_path / "state/data").rename(beside)
-    member.spawn()
-    assert member.wait() == os.EX_CONFIG
-    assert f"{beside} exists, but with --state-dir the data belongs in {tmp_path}" in member.log()
-
-
-def test_a_data_dir_elsewhere_stays_there(new_ensemble, tmp_path):
-    member = new_ensemble(1, start=False, data_dir=str(tmp_path / "disk"))[1]
-    member.command += ["--state-dir", tmp_path / "state"]
-    member.start()
-    assert [path.name for path in tmp_path.iterdir()] == ["disk"]

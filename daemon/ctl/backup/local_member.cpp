@@ -5,23 +5,15 @@
 #include <fmt/core.h>
 
 #include "common/codec.hpp"
+#include "daemon/config/data_dir.hpp"
 #include "snapshot/backup.hpp"
 
 namespace zabd::ctl {
-namespace {
-
-/// The systemd units keep a member's data apart from its configuration.
-std::filesystem::path as_under_systemd(const std::filesystem::path& data_dir) {
-  const std::filesystem::path within =
-      std::filesystem::absolute(data_dir).lexically_normal().lexically_relative("/etc/zabd");
-  return *within.begin() == ".." ? data_dir : "/var/lib/zabd" / within;
-}
-
-}  // namespace
 
 config::Config load_member(const MemberOptions& options) {
   config::Config member = options.config ? config::load(*options.config) : config::Config{};
-  member.data_dir = options.data_dir.value_or(as_under_systemd(member.data_dir));
+  member.data_dir = options.data_dir ? std::filesystem::path(*options.data_dir)
+                                     : config::locate_data(member.data_dir);
   return member;
 }
 

@@ -25,6 +25,7 @@
 #include "datatree/path.hpp"
 #include "quorum/promises.hpp"
 #include "snapshot/import/seedbed.hpp"
+#include "snapshot/layout.hpp"
 
 namespace zabd::ctl {
 namespace {
@@ -51,7 +52,7 @@ void require_no_data(const std::filesystem::path& directory) {
   if (!std::filesystem::is_directory(directory)) return;
   for (const auto& entry : std::filesystem::directory_iterator(directory)) {
     const std::string name = entry.path().filename();
-    if (name == "lost+found" || name.starts_with('.')) continue;
+    if (snapshot::is_furniture(name)) continue;
     throw bad_input(
         "{} is not empty (it holds {}), and a restore overwrites nothing: stop the "
         "member and move the directory away",

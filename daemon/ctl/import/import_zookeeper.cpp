@@ -11,6 +11,7 @@
 #include <fmt/format.h>
 
 #include "common/codec.hpp"
+#include "daemon/config/secret.hpp"
 #include "daemon/ctl/import/members.hpp"
 #include "daemon/ctl/import/settings.hpp"
 #include "daemon/ctl/import/stop_signals.hpp"
@@ -112,7 +113,7 @@ std::string directory_of(const config::Config& member) {
 }
 
 void configure(std::vector<config::Config>& members, const FreshDirectory& output) {
-  const std::string secret = members.size() > 1 ? new_secret() : "";
+  const std::string secret = members.size() > 1 ? config::new_secret() : "";
   for (config::Config& member : members) {
     member.data_dir = "data";
     member.secret = secret;

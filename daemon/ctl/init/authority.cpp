@@ -10,9 +10,9 @@
 #include <openssl/pem.h>
 #include <openssl/x509v3.h>
 
+#include "daemon/config/secret.hpp"
 #include "daemon/ctl/failure.hpp"
 #include "daemon/ctl/input.hpp"
-#include "daemon/ctl/setup/member_files.hpp"
 
 namespace zabd::ctl {
 namespace {
@@ -116,8 +116,8 @@ std::string alternative_name(const std::string& host) {
 
 Authority::Authority() : key_(new_private_key()) {
   // With a name of its own, another ensemble's CA is unknown rather than a forgery.
-  certificate_ =
-      draft_certificate(fmt::format("zabd CA {:.8}", new_secret()), key_.get(), authority_lifetime);
+  certificate_ = draft_certificate(fmt::format("zabd CA {:.8}", config::new_secret()), key_.get(),
+                                   authority_lifetime);
   X509* self = certificate_.get();
   add_extension(self, self, NID_basic_constraints, "critical,CA:TRUE,pathlen:0");
   add_extension(self, self, NID_key_usage, "critical,keyCertSign,cRLSign");

@@ -7,13 +7,13 @@
 #include <boost/locale/encoding_utf.hpp>
 #include <fmt/format.h>
 
+#include "daemon/config/secret.hpp"
 #include "daemon/ctl/client/json.hpp"
 #include "daemon/ctl/failure.hpp"
 #include "daemon/ctl/init/init.hpp"
 #include "daemon/ctl/init/plan.hpp"
 #include "daemon/ctl/input.hpp"
 #include "daemon/ctl/output.hpp"
-#include "daemon/ctl/setup/member_files.hpp"
 #include "datatree/acl.hpp"
 
 namespace zabd::ctl {
@@ -85,7 +85,7 @@ void report_issue(const Context& context, const FreshDirectory& output, std::str
 
 std::string new_password() {
   constexpr std::size_t digits = 32;
-  return new_secret().substr(0, digits);
+  return config::new_secret().substr(0, digits);
 }
 
 void write_member_certificate(const FreshDirectory& output, const std::filesystem::path& directory,

@@ -8,6 +8,7 @@
 #include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
+#include "daemon/config/secret.hpp"
 #include "daemon/ctl/client/json.hpp"
 #include "daemon/ctl/init/authority.hpp"
 #include "daemon/ctl/init/credentials.hpp"
@@ -25,8 +26,8 @@ constexpr const char* first_user = "operator";
 /// What the members and their first client share.
 struct Foundation {
   Authority authority;
-  std::string secret = new_secret();
-  std::string admin_token = new_secret();
+  std::string secret = config::new_secret();
+  std::string admin_token = config::new_secret();
   std::string password = new_password();
   /// For ZABD_ENDPOINTS.
   std::string endpoints;

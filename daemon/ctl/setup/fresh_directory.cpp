@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "snapshot/layout.hpp"
 #include "snapshot/posix_file.hpp"
 
 namespace zabd::ctl {
@@ -20,12 +21,10 @@ void sync_directory(const fs::path& path) {
   snapshot::PosixFile(path, O_DIRECTORY).sync_names();
 }
 
-/// A new file system has lost+found, and a tool may leave a hidden file.
 bool is_unused(const fs::path& directory) {
   return std::all_of(
-      fs::directory_iterator(directory), fs::directory_iterator(), [](const fs::path& entry) {
-        return entry.filename() == "lost+found" || entry.filename().native().starts_with('.');
-      });
+      fs::directory_iterator(directory), fs::directory_iterator(),
+      [](const fs::path& entry) { return snapshot::is_furniture(entry.filename().native()); });
 }
 
 /// From `path` up to, but not including, its ancestor `keep`.

@@ -1,12 +1,7 @@
 #include "daemon/ctl/setup/member_files.hpp"
 
-#include <array>
-
 #include <fmt/format.h>
-#include <unistd.h>
 #include <yaml-cpp/emitter.h>
-
-#include "snapshot/posix_file.hpp"
 
 namespace zabd::ctl {
 namespace {
@@ -22,7 +17,7 @@ std::string identity_section(const config::Config& member) {
       "# Relative paths start from this file's directory. Check it with: zabd --config FILE "
       "--check\n\n"
       "id: {}\n"
-      "# Under systemd, a relative one is in the unit's directory below /var/lib/zabd instead.\n"
+      "# One in /etc/zabd stands for the same in /var/lib/zabd.\n"
       "data_dir: {}\n"
       "# zab or raft: the same on every member, and fixed once there is data.\nprotocol: {}\n",
       number(member.id), yaml_path(member.data_dir), member.protocol);
@@ -85,12 +80,6 @@ std::string access_section(const config::Config& member) {
 }
 
 }  // namespace
-
-std::string new_secret() {
-  std::array<unsigned char, 32> bytes{};
-  if (getentropy(bytes.data(), bytes.size()) != 0) snapshot::throw_errno("a secret", "draw");
-  return fmt::format("{:02x}", fmt::join(bytes, ""));
-}
 
 config::Config write_member(const FreshDirectory& output, const std::filesystem::path& directory,
                             const config::Config& member) {

@@ -1,15 +1,11 @@
 #pragma once
 
 #include <filesystem>
-#include <string>
 
 #include "daemon/config/config.hpp"
 #include "daemon/ctl/setup/fresh_directory.hpp"
 
 namespace zabd::ctl {
-
-/// 256 random bits, in hexadecimal.
-[[nodiscard]] std::string new_secret();
 
 /// Writes zabd.yaml into `directory`, with the member's `secret` and `users` if it has them, and
 /// returns the result as zabd reads it. Paths are written as they are given, so the other files
