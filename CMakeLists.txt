@@ -34,6 +34,8 @@ if(ZABD_SANITIZE)
 endif()
 
 find_package(absl REQUIRED)
+# Little of these is used, and as shared libraries they would be resident whole.
+set(Boost_USE_STATIC_LIBS ON)
 find_package(Boost 1.81 REQUIRED COMPONENTS json url)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)

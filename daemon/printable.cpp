@@ -1,5 +1,7 @@
 #include "daemon/printable.hpp"
 
+#include <algorithm>
+
 #include <boost/locale/utf.hpp>
 #include <fmt/format.h>
 
@@ -28,6 +30,12 @@ std::string escaped(std::string_view bytes, Escapes style) {
   std::string text;
   text.reserve(bytes.size() + 1);
   while (!bytes.empty()) {
+    const auto plain =
+        std::ranges::find_if(bytes, [](char byte) { return byte < ' ' || byte > '~'; }) -
+        bytes.begin();
+    text.append(bytes.substr(0, plain));
+    bytes.remove_prefix(plain);
+    if (bytes.empty()) break;
     const auto* end = bytes.begin();
     const utf::code_point character = utf::utf_traits<char>::decode(end, bytes.end());
     if (character == utf::illegal || character == utf::incomplete) {

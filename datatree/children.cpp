@@ -5,6 +5,7 @@
 #include <iterator>
 
 #include <boost/container/small_vector.hpp>
+#include <boost/container/static_vector.hpp>
 #include <boost/endian/conversion.hpp>
 
 namespace zabd::datatree {
@@ -25,6 +26,16 @@ void Children::insert(std::span<const Slot> slots) {
   for (const Child& child : children) sorted_.insert(sorted_.end(), child);
 }
 
+std::size_t Children::prefetch(Iterator from) const {
+  const Nodes& nodes = *sorted_.key_comp().nodes;
+  boost::container::static_vector<const Node*, 32> ahead;
+  for (const auto last = end(); from != last && ahead.size() < ahead.capacity(); ++from) {
+    __builtin_prefetch(ahead.emplace_back(&nodes[from->slot]));
+  }
+  for (const Node* node : ahead) __builtin_prefetch(node->content.name().data());
+  return ahead.size();
+}
+
 void Children::erase(Slot slot) {
   // Subtrees go from the back, which needs no search.
   const auto last = std::prev(sorted_.end());
@@ -37,7 +48,7 @@ std::uint64_t Children::lead_of(std::string_view name) const {
   const std::size_t shared = std::ranges::mismatch(name, anchor_).in1 - name.begin();
   std::array<unsigned char, sizeof(std::uint64_t)> lead{};
   lead[0] = static_cast<unsigned char>(name < anchor_ ? shared : 2 * longest_anchor + 1 - shared);
-  std::ranges::copy(name.substr(shared, lead.size() - 1), lead.begin() + 1);
+  name.copy(reinterpret_cast<char*>(&lead[1]), lead.size() - 1, shared);
   return boost::endian::load_big_u64(lead.data());
 }
 

@@ -65,6 +65,10 @@ class Children {
     return sorted_.lower_bound(Named{lead_of(name), name});
   }
 
+  /// Has the names of the next few fetched into the cache, all at once rather than one by one.
+  /// Returns how many.
+  std::size_t prefetch(Iterator from) const;
+
   /// Quickest for many at once. Of those with the same name, all but one are left out.
   void insert(std::span<const Slot> slots);
   void erase(Slot slot);

@@ -1,6 +1,5 @@
 #include "datatree/editor.hpp"
 
-#include <algorithm>
 #include <cstdint>
 #include <utility>
 
@@ -135,7 +134,7 @@ void Editor::emit(EventType type, Slot slot, std::string_view path) {
 std::string_view Editor::keep(std::string_view text) {
   if (text.empty()) return {};
   auto* copy = static_cast<char*>(event_text_.allocate(text.size(), 1));
-  std::ranges::copy(text, copy);
+  text.copy(copy, text.size());
   return {copy, text.size()};
 }
 

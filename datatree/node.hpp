@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -40,7 +39,7 @@ class Content {
       : bytes_(
             std::make_unique_for_overwrite<char[]>(capacity_for(name.size() + value.data.size()))),
         name_length_(name.size() & ((1U << name_bits) - 1)) {
-    std::ranges::copy(name, bytes_.get());
+    name.copy(bytes_.get(), name.size());
     overwrite(value);
     set_acl(acl);
   }
@@ -65,7 +64,8 @@ class Content {
   }
   /// The value must fit.
   void overwrite(Value value) {
-    std::ranges::copy(value.data, bytes_.get() + name_length_);
+    // GCC 12's std::ranges::copy would move one byte at a time.
+    value.data.copy(bytes_.get() + name_length_, value.data.size());
     data_length_ = value.data.size() & ((1U << data_bits) - 1);
     null_data_ = value.null && value.data.empty();
   }

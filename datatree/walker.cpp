@@ -55,7 +55,7 @@ void Walker::seek_path(std::string_view from) {
 void Walker::descend(std::string_view name) {
   const Children& children = nodes_->children(slot());
   const auto first = name.empty() ? children.begin() : children.lower_bound(name);
-  levels_.push_back({first, children.end(), path_.size()});
+  levels_.push_back({&children, first, children.end(), path_.size()});
   settle();
 }
 
@@ -68,8 +68,11 @@ void Walker::settle() {
     slot_.reset();
     return;
   }
-  slot_ = levels_.back().at->slot;
-  path_.resize(levels_.back().path_length);
+  Level& level = levels_.back();
+  if (level.fetched == 0) level.fetched = level.children->prefetch(level.at);
+  --level.fetched;
+  slot_ = level.at->slot;
+  path_.resize(level.path_length);
   append_name(path_, (*nodes_)[slot()].content.name());
 }
 

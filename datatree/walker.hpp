@@ -31,9 +31,12 @@ class Walker {
  private:
   /// The place among the children of one ancestor, whose path has `path_length` bytes.
   struct Level {
+    const Children* children;
     Children::Iterator at;
     Children::Iterator end;
     std::size_t path_length = 0;
+    /// Steps until the next prefetch. Many walks end after the first.
+    std::size_t fetched = 1;
   };
 
   void seek_path(std::string_view from);

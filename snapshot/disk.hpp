@@ -39,6 +39,8 @@ class File {
   virtual void write(std::uint64_t offset, std::string_view bytes) = 0;
   virtual void truncate(std::uint64_t size) = 0;
   virtual void sync() = 0;
+  /// These synced bytes will hardly be read again, so no memory need hold them.
+  virtual void uncache(std::uint64_t /*offset*/, std::uint64_t /*size*/) {}
 };
 
 struct Record {

@@ -14,6 +14,9 @@ namespace {
 
 constexpr std::uint64_t page_bytes = 4096;
 constexpr std::uint64_t growth_bytes = std::uint64_t{256} << 10U;
+/// An append this large gains nothing from zeros laid down ahead of it, and its pages are better
+/// used again at once than left to fill the cache.
+constexpr std::size_t bulk_bytes = std::size_t{64} << 10U;
 constexpr std::uint64_t landmark_spacing = std::uint64_t{32} << 10U;
 constexpr std::size_t max_spares = 4;
 constexpr std::size_t max_kept_buffer_bytes = std::size_t{2} << 20U;
@@ -98,6 +101,7 @@ void Log::append(std::span<const Entry> entries) {
   pad_frames();
   file_->write(segment.end, frames_);
   file_->sync();
+  if (size >= bulk_bytes) file_->uncache(0, segment.end + size);
 
   segment.note({last_, segment.end});
   segment.end += size;
@@ -111,7 +115,8 @@ void Log::pad_frames() {
   Segment& segment = segments_.back();
   const std::uint64_t needed = segment.end + frames_.size() + frame_header_bytes;
   if (needed <= zeroed_) return;
-  const std::uint64_t step = needed > segment.file_size ? growth_bytes : page_bytes;
+  const std::uint64_t step =
+      needed > segment.file_size && frames_.size() < bulk_bytes ? growth_bytes : page_bytes;
   const std::uint64_t rounded = (needed + step - 1) / step * step;
   zeroed_ = std::max(needed, std::min(rounded, settings_.segment_bytes));
   segment.file_size = std::max(segment.file_size, zeroed_);

@@ -69,6 +69,11 @@ void PosixFile::sync() {
   throw_errno(path_, "flush");
 }
 
+void PosixFile::uncache(std::uint64_t offset, std::uint64_t size) {
+  ::posix_fadvise(descriptor_, static_cast<off_t>(offset), static_cast<off_t>(size),
+                  POSIX_FADV_DONTNEED);
+}
+
 void PosixFile::sync_names() {
   if (::fsync(descriptor_) != 0) throw_errno(path_, "flush");
 }

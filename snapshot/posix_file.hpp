@@ -27,6 +27,7 @@ class PosixFile : public File {
   void write(std::uint64_t offset, std::string_view bytes) override;
   void truncate(std::uint64_t size) override;
   void sync() override;
+  void uncache(std::uint64_t offset, std::uint64_t size) override;
 
   /// Makes the names in a directory durable.
   void sync_names();

@@ -19,7 +19,7 @@ void Checkpointer::consider(datatree::DataTree& tree, const Ledger& ledger, Zxid
   if (!demanded && !is_large(tree) && now - cut_at_ < settings_.checkpoint_age) return;
   held_.push_back({applied, codec::encode(ledger), tree.take_changes()});
   ++unwritten_;
-  log_bytes_ = 0;
+  log_bytes_ = requests_ = 0;
   cut_ = applied;
   cut_at_ = moved_at_ = now;
 }
@@ -52,6 +52,8 @@ bool Checkpointer::is_backlogged(const datatree::DataTree& tree) const {
 
 bool Checkpointer::is_large(const datatree::DataTree& tree) const {
   return log_bytes_ >= settings_.checkpoint_log_bytes ||
+         (tight_ && log_bytes_ >= settings_.tight_checkpoint_bytes) ||
+         requests_ >= settings_.checkpoint_requests ||
          tree.changed_records() >= settings_.checkpoint_records ||
          tree.changed_bytes() >= settings_.checkpoint_bytes;
 }

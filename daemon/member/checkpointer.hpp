@@ -18,7 +18,11 @@ class Checkpointer {
  public:
   Checkpointer(const Settings& settings, Instant now) : settings_(settings), cut_at_(now) {}
 
-  void note_applied(const Entry& entry) { log_bytes_ += entry.weight(); }
+  void note_applied(const Entry& entry) {
+    log_bytes_ += entry.weight();
+    requests_ += entry.batch.count;
+  }
+  void note_space(snapshot::Space space) { tight_ = space.is_tight(); }
   /// Cuts if it is time. Call only between entries.
   void consider(datatree::DataTree& tree, const Ledger& ledger, Zxid applied, Instant now);
   /// The cuts that the durable log has reached. A follower can apply an entry before its own
@@ -45,6 +49,8 @@ class Checkpointer {
   Instant moved_at_;
   /// Applied since the last cut.
   std::size_t log_bytes_ = 0;
+  std::size_t requests_ = 0;
+  bool tight_ = false;
   std::deque<snapshot::Checkpoint> held_;
   std::size_t unwritten_ = 0;
   std::deque<std::pair<Zxid, std::function<void()>>> demands_;

@@ -249,6 +249,7 @@ void Member::release_log(Zxid checkpoint) {
 }
 
 void Member::note_space(snapshot::Space space) {
+  checkpointer_.note_space(space);
   if (std::exchange(space_, space).is_short() == space.is_short()) return;
   using enum quorum::Note::Level;
   context_.outbox.note(space.is_short() ? warning : info, "the disk {}: {} MiB are free",

@@ -29,11 +29,14 @@ struct Settings {
   Duration clock_record_interval{5'000};
 
   /// A checkpoint is cut when any of these is reached. The first two keep the cut itself short,
-  /// and the others keep a restart short.
+  /// and the others keep a restart short. Within them, a value that is rewritten is stored once.
   std::size_t checkpoint_records = 16'384;
-  std::size_t checkpoint_bytes = std::size_t{8} << 20U;
-  std::size_t checkpoint_log_bytes = std::size_t{16} << 20U;
+  std::size_t checkpoint_bytes = std::size_t{32} << 20U;
+  std::size_t checkpoint_requests = 131'072;
+  std::size_t checkpoint_log_bytes = std::size_t{256} << 20U;
   Duration checkpoint_age{5'000};
+  /// A further limit on the log, while the disk has little room.
+  std::size_t tight_checkpoint_bytes = std::size_t{4} << 20U;
   /// A member whose checkpoints hold up writes for this long leaves the quorum until they move.
   Duration checkpoint_timeout{10'000};
   /// The log is sealed once the disk has been idle for this long.

@@ -86,7 +86,10 @@ class Operation {
     for (const std::size_t position : path_positions_) {
       char* const path = &out[start + position];
       keys_.spell(key, path);
-      if (has_value_) std::ranges::copy(keys_.value(key), path + load_.path.size() + length_bytes);
+      if (has_value_) {
+        const std::string_view value = keys_.value(key);
+        std::copy_n(value.data(), value.size(), path + load_.path.size() + length_bytes);
+      }
       key = keys_.after(key);
     }
   }

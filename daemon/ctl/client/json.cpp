@@ -1,6 +1,9 @@
 #include "daemon/ctl/client/json.hpp"
 
+#include <array>
+
 #include <absl/strings/escaping.h>
+#include <boost/json/monotonic_resource.hpp>
 #include <boost/json/parse.hpp>
 #include <boost/json/parser.hpp>
 #include <boost/json/serialize.hpp>
@@ -63,7 +66,10 @@ void for_each_node(std::string_view listing, const std::function<void(json::valu
   constexpr std::string_view opening = R"({"nodes":[)";
   if (!listing.starts_with(opening)) throw malformed_reply();
   listing.remove_prefix(opening.size());
-  for (json::parser parser; !listing.starts_with(']'); parser.reset()) {
+  std::array<unsigned char, 4096> usual_room{};
+  json::monotonic_resource memory(usual_room.data(), usual_room.size());
+  for (json::parser parser; !listing.starts_with(']'); memory.release()) {
+    parser.reset(&memory);
     json::error_code error;
     listing.remove_prefix(parser.write_some(listing, error));
     if (error) throw malformed_reply();
