@@ -26,6 +26,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # It takes the sources of a unity build for headers.
   add_compile_options(-Wno-subobject-linkage)
 endif()
+# Less to read and relocate makes for a quicker start and less resident memory.
+add_link_options(-Wl,--gc-sections,-z,pack-relative-relocs)
 if(ZABD_SANITIZE)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1 -D_GLIBCXX_ASSERTIONS")
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all

@@ -11,6 +11,7 @@
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/signal_set.hpp>
 #include <boost/asio/steady_timer.hpp>
+#include <malloc.h>
 #include <spdlog/spdlog.h>
 #include <sys/resource.h>
 
@@ -54,6 +55,14 @@ class StopDeadline {
   /// Its destruction wakes the thread, just before that is joined.
   std::promise<void> alive_;
 };
+
+/// Left alone, malloc would keep as much as the largest checkpoint has ever needed. The threshold
+/// is above the buffers of the largest value, which are worth reusing.
+void return_large_buffers() {
+  constexpr int threshold = 9 << 18;
+  mallopt(M_MMAP_THRESHOLD, threshold);
+  mallopt(M_TRIM_THRESHOLD, 2 * threshold);
+}
 
 /// The usual soft limit of 1,024 is for programs that use select(); each client needs one.
 void raise_open_file_limit() {
@@ -151,6 +160,7 @@ int run(const CommandLine& command) {
     return 0;
   }
   configure_log(config);
+  return_large_buffers();
   raise_open_file_limit();
   std::signal(SIGPIPE, SIG_IGN);
   return Daemon(command.source, config).run();

@@ -9,6 +9,9 @@
 namespace zabd::datatree {
 namespace {
 
+/// A larger value gets new memory, which costs less than saving the old one for undo.
+constexpr std::size_t most_overwritten_bytes = 1'024;
+
 Version next_version(Version version) {
   return Version{static_cast<std::int32_t>(static_cast<std::uint32_t>(version) + 1)};
 }
@@ -62,7 +65,7 @@ void Editor::set(Slot slot, std::string_view path, Value value) {
   records_.before_change(slot, node.content.name().size() + value.data.size());
   Changed changed{
       slot, node.mzxid, node.mtime, node.version, node.content.null_data(), overwritten_.size()};
-  if (node.content.fits(value.data)) {
+  if (node.content.fits(value.data) && value.data.size() <= most_overwritten_bytes) {
     overwritten_.append(node.content.data());
     nodes_.overwrite(slot, value);
   } else {

@@ -18,11 +18,11 @@ inline constexpr std::size_t transaction_bytes = std::size_t{8} << 20U;
 /// Nodes that one transaction may create, delete or list.
 inline constexpr std::size_t transaction_nodes = 20'000;
 /// Nodes that one slice of a Prune deletes; fewer if their values are large.
-inline constexpr std::size_t prune_slice_nodes = 2'000;
+inline constexpr std::size_t prune_slice_nodes = 1'000;
 /// The paths of those that it creates or deletes, which its events repeat.
 inline constexpr std::size_t transaction_event_bytes = std::size_t{32} << 20U;
 /// Nodes that one request removes for ended sessions, and likewise for deadlines.
-inline constexpr std::size_t reap_slice_nodes = 4'000;
+inline constexpr std::size_t reap_slice_nodes = 1'000;
 /// Of one ACL's entries, once `auth` is expanded.
 inline constexpr std::size_t acl_bytes = 16'384;
 inline constexpr std::size_t sessions = 1'000'000;

@@ -30,7 +30,7 @@ class Pacer {
   }
 
  private:
-  static constexpr Duration quick_round{2};
+  static constexpr Duration quick_round{4};
   static constexpr std::size_t full_round_bytes = std::size_t{32} << 10U;
 
   struct Round {

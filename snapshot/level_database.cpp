@@ -62,6 +62,30 @@ class Table : public leveldb::RandomAccessFile {
   PosixFile file_;
 };
 
+/// Flushes as it goes. A whole table at once would keep the disk from the log for a long moment.
+class PacedFile : public leveldb::WritableFile {
+ public:
+  explicit PacedFile(leveldb::WritableFile* file) : file_(file) {}
+
+  Status Append(const Slice& bytes) override {
+    const Status status = file_->Append(bytes);
+    unsynced_ += bytes.size();
+    return status.ok() && unsynced_ >= most_unsynced ? Sync() : status;
+  }
+  Status Sync() override {
+    unsynced_ = 0;
+    return file_->Sync();
+  }
+  Status Flush() override { return file_->Flush(); }
+  Status Close() override { return file_->Close(); }
+
+ private:
+  static constexpr std::size_t most_unsynced = std::size_t{1} << 20U;
+
+  std::unique_ptr<leveldb::WritableFile> file_;
+  std::size_t unsynced_ = 0;
+};
+
 /// LevelDB's diary would grow for as long as the process runs.
 class Silence : public leveldb::Logger {
  public:
@@ -77,7 +101,11 @@ class DurableEnv : public leveldb::EnvWrapper {
 
   Status NewWritableFile(const std::string& path, leveldb::WritableFile** file) override {
     const Status status = then_sync(target()->NewWritableFile(path, file));
-    if (!status.ok()) delete std::exchange(*file, nullptr);
+    if (status.ok()) {
+      *file = new PacedFile(*file);
+    } else {
+      delete std::exchange(*file, nullptr);
+    }
     return status;
   }
 

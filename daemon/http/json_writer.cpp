@@ -7,6 +7,24 @@
 #include <fmt/format.h>
 
 namespace zabd::http {
+namespace {
+
+/// Far quicker than the serializer is to find that out: whole blocks make the compiler use SIMD.
+bool needs_no_escape(std::string_view text) {
+  constexpr std::size_t block = 32;
+  std::uint8_t found = 0;
+  const auto note = [&](unsigned char byte) {
+    found |= static_cast<std::uint8_t>(byte < ' ') | static_cast<std::uint8_t>(byte == '"') |
+             static_cast<std::uint8_t>(byte == '\\');
+  };
+  for (; text.size() >= block && found == 0; text.remove_prefix(block)) {
+    for (std::size_t i = 0; i < block; ++i) note(text[i]);
+  }
+  for (const char byte : text.substr(0, block)) note(byte);
+  return found == 0;
+}
+
+}  // namespace
 
 JsonWriter& JsonWriter::key(std::string_view name) {
   separate();
@@ -30,6 +48,12 @@ inline JsonWriter& JsonWriter::end_key() {
 
 void JsonWriter::value(std::string_view text) {
   separate();
+  if (needs_no_escape(text)) {
+    // With room for what follows, so that a large value is not copied again.
+    out_->reserve(out_->size() + text.size() + text.size() / 64);
+    out_->append(1, '"').append(text).push_back('"');
+    return;
+  }
   boost::json::serializer serializer;
   serializer.reset(boost::json::string_view(text));
   std::array<char, 4096> piece;

@@ -21,9 +21,9 @@ struct Settings {
   std::uint32_t batch_requests = 1'024;
   std::size_t batch_bytes = std::size_t{1} << 20U;
   /// Apply yields to the network after about this much work; see DataTree::work_done.
-  std::uint64_t apply_slice = 8'192;
+  std::uint64_t apply_slice = 2'048;
   /// Recent events, from which watches resume.
-  std::size_t history_bytes = std::size_t{16} << 20U;
+  std::size_t history_bytes = std::size_t{12} << 20U;
   /// While anything is due later, an idle leader logs the time this often. It bounds how much of
   /// a TTL's progress is forgotten if all members stop at once.
   Duration clock_record_interval{5'000};
