@@ -29,9 +29,11 @@ endif()
 # Less to read and relocate makes for a quicker start and less resident memory.
 add_link_options(-Wl,--gc-sections,-z,pack-relative-relocs)
 if(ZABD_SANITIZE)
-  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1 -D_GLIBCXX_ASSERTIONS")
+  set(CMAKE_CXX_FLAGS_RELEASE "-Og -g1 -D_GLIBCXX_ASSERTIONS")
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
+  # AddressSanitizer finds these too, and checking twice is slow to compile.
+  add_compile_options(-fno-sanitize=null,object-size)
   add_link_options(-fsanitize=address,undefined)
 endif()
 

@@ -115,6 +115,7 @@ class Relay:
 
     def __init__(self, member, pattern, keep=0, mute=False):
         self.spoiled = 0
+        self.tls = None
         self._port, self._pattern, self._keep, self._mute = member.port, pattern, keep, mute
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.address = f"127.0.0.1:{self._listener.getsockname()[1]}"

@@ -111,7 +111,6 @@ def test_a_broken_download_fails_over_and_spares_the_older_backup(new_ensemble, 
     file = tmp_path / "backup"
     file.write_bytes(SOUND)
     with Relay(member, b"GET /v1/backup", keep=100_000) as cutter:
-        cutter.tls = member.tls
         assert "broke off" in refusal(cutter, "backup", file, *token_of(member))
         assert list(tmp_path.iterdir()) == [file] and file.read_bytes() == SOUND
         done = Zabctl([cutter, member])("backup", file, *token_of(member))

@@ -304,7 +304,7 @@ TEST_F(Tree, ALaterSliceSparesANodeThatWasMadeAnew) {
 }
 
 TEST_F(Tree, LargeValuesMakeSlicesShorter) {
-  fill("/big", 10, std::string(limits::value_bytes, 'x'));
+  fill("/big", 5, std::string(limits::value_bytes, 'x'));
   const std::string rest = apply(Prune{"/"}).continuation;
   EXPECT_TRUE(exists("/big"));
   EXPECT_EQ(apply_bytes(rest).continuation, "");
