@@ -175,7 +175,7 @@ void Connection::read_more() {
   if (reading_ || input_ended_ || (intake_ == Intake::holding && !unparsed_.empty())) return;
   if (intake_ == Intake::stopped) unparsed_ = {};
   const std::size_t kept = unparsed_.size();
-  if (unparsed_.data() != input_.data()) std::copy_n(unparsed_.data(), kept, input_.data());
+  if (unparsed_.data() != input_.data()) std::copy_n(unparsed_.begin(), kept, input_.data());
   const std::size_t space = input_was_full_ ? max_read_bytes : min_read_bytes;
   input_.resize(kept + space);
   if (input_.size() == min_read_bytes && input_.capacity() > small_bytes) input_.shrink_to_fit();

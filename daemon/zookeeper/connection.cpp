@@ -198,7 +198,7 @@ void Connection::read_more() {
   const std::size_t wanted = input_was_full_ ? 2 * input_.size() : input_.size();
   const std::size_t most = std::max(most_input_bytes, length_bytes + next_length().value_or(0));
   const std::size_t kept = unparsed_.size();
-  if (unparsed_.data() != input_.data()) std::copy_n(unparsed_.data(), kept, input_.data());
+  if (unparsed_.data() != input_.data()) std::copy_n(unparsed_.begin(), kept, input_.data());
   input_.resize(std::clamp(wanted, least_input_bytes, most));
   if (input_.capacity() > 2 * most) input_.shrink_to_fit();
   unparsed_ = {input_.data(), kept};

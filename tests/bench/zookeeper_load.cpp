@@ -88,7 +88,7 @@ class Operation {
       keys_.spell(key, path);
       if (has_value_) {
         const std::string_view value = keys_.value(key);
-        std::copy_n(value.data(), value.size(), path + load_.path.size() + length_bytes);
+        std::copy_n(value.begin(), value.size(), path + load_.path.size() + length_bytes);
       }
       key = keys_.after(key);
     }
