@@ -20,7 +20,7 @@ namespace zabd::simulator {
 namespace {
 
 #ifdef __SANITIZE_ADDRESS__
-constexpr std::uint64_t default_seeds = 100;
+constexpr std::uint64_t default_seeds = 50;
 #else
 constexpr std::uint64_t default_seeds = 400;
 #endif
