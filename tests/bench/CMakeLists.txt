@@ -3,7 +3,3 @@ add_executable(
   main.cpp loop.cpp link.cpp run.cpp http_connection.cpp zookeeper_connection.cpp
   http_load.cpp lock_load.cpp session_load.cpp watch_load.cpp zookeeper_load.cpp)
 target_link_libraries(zabd_load PRIVATE zabd_net Boost::json)
-if(ZABD_SANITIZE)
-  # GCC's instrumentation makes it see one in Boost.JSON's value_to.
-  target_compile_options(zabd_load PRIVATE -Wno-maybe-uninitialized)
-endif()
