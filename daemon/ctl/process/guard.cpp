@@ -62,8 +62,9 @@ class Fuse {
 
 class Guard {
  public:
-  Guard(int channel, std::vector<std::string> command, Duration grace)
-      : channel_(channel), command_(std::move(command)), grace_(grace) {
+  Guard(int channel, std::vector<std::string> command, Duration grace,
+        std::atomic<Moment>& enforced)
+      : channel_(channel), command_(std::move(command)), grace_(grace), enforced_(enforced) {
     if (child_signals_.get() < 0 || timer_.get() < 0) throw system_failure("guard the command");
     setpgid(0, 0);
   }
@@ -141,7 +142,10 @@ class Guard {
 
   void tend() {
     if (BootClock::now() >= time_to_terminate()) end({Ending::Cause::lapsed});
-    if (lease_ && !ending_) fuse_.blow_at(*lease_ + grace_ / 4);
+    if (lease_ && !ending_) {
+      fuse_.blow_at(*lease_ + grace_ / 4);
+      enforced_ = *lease_;
+    }
     reap();
     if (wants_terminal_ && terminal_.lend_to(group_->id())) {
       wants_terminal_ = false;
@@ -196,6 +200,7 @@ class Guard {
   int channel_;
   std::vector<std::string> command_;
   Duration grace_;
+  std::atomic<Moment>& enforced_;
   Descriptor child_signals_ = child_signals();
   Descriptor timer_{timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC)};
   Fuse fuse_;
@@ -208,7 +213,8 @@ class Guard {
 
 }  // namespace
 
-void serve(Descriptor channel, const std::vector<std::string>& command, Duration grace) {
+void serve(Descriptor channel, const std::vector<std::string>& command, Duration grace,
+           std::atomic<Moment>& enforced) {
   sigset_t all;
   sigfillset(&all);
   sigprocmask(SIG_SETMASK, &all, nullptr);
@@ -217,7 +223,7 @@ void serve(Descriptor channel, const std::vector<std::string>& command, Duration
   // Orphans then stay its descendants.
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   try {
-    const std::string ending = codec::encode(Guard(channel.get(), command, grace).run());
+    const std::string ending = codec::encode(Guard(channel.get(), command, grace, enforced).run());
     send(channel.get(), ending.data(), ending.size(), MSG_NOSIGNAL);
   } catch (const std::exception& error) {
     notify(error.what());

@@ -4,6 +4,7 @@
 // network, and has a process group of its own, so it stops the command on time whether zabctl is
 // cut off, paused or killed.
 
+#include <atomic>
 #include <cstdint>
 #include <string>
 #include <variant>
@@ -50,8 +51,9 @@ struct Ending {
 BOOST_DESCRIBE_STRUCT(Ending, (), (cause, exit_code))
 
 /// Turns a newly forked process into the guard. `channel` is a SOCK_SEQPACKET socket, and `grace`
-/// the time from SIGTERM to SIGKILL.
-[[noreturn]] void serve(Descriptor channel, const std::vector<std::string>& command,
-                        Duration grace);
+/// the time from SIGTERM to SIGKILL. In `enforced`, which must be shared memory, it notes the lease
+/// for which its own death is timed.
+[[noreturn]] void serve(Descriptor channel, const std::vector<std::string>& command, Duration grace,
+                        std::atomic<Moment>& enforced);
 
 }  // namespace zabd::ctl::guard

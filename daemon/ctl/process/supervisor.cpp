@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <poll.h>
+#include <sys/mman.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -35,10 +36,19 @@ Descriptor take_over_signals() {
   return source;
 }
 
+std::shared_ptr<std::atomic<Moment>> moment_shared_with_children() {
+  using Cell = std::atomic<Moment>;
+  static_assert(Cell::is_always_lock_free);
+  void* page =
+      mmap(nullptr, sizeof(Cell), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (page == MAP_FAILED) throw system_failure("share memory");
+  return {new (page) Cell(Moment::max()), [](Cell* cell) { munmap(cell, sizeof(Cell)); }};
+}
+
 }  // namespace
 
 Supervisor::Supervisor(const std::vector<std::string>& command, Duration grace)
-    : signals_(take_over_signals()) {
+    : signals_(take_over_signals()), enforced_lease_(moment_shared_with_children()) {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     throw system_failure("make a socket pair");
@@ -49,7 +59,7 @@ Supervisor::Supervisor(const std::vector<std::string>& command, Duration grace)
   if (guard_ < 0) throw system_failure("start a process");
   if (guard_ > 0) return;
   channel_ = Descriptor();
-  guard::serve(std::move(far_end), command, grace);
+  guard::serve(std::move(far_end), command, grace, *enforced_lease_);
 }
 
 void Supervisor::start(std::vector<std::string> variables) {
@@ -57,7 +67,6 @@ void Supervisor::start(std::vector<std::string> variables) {
 }
 
 void Supervisor::extend_lease(Moment until) {
-  lease_ = until;
   send_order(guard::Lease{until});
 }
 
@@ -82,7 +91,7 @@ std::optional<int> Supervisor::wait() {
   do {
     size = recv(channel_.get(), message.data(), message.size(), 0);
   } while (size < 0 && errno == ECONNRESET);
-  if (size <= 0 && BootClock::now() >= lease_.load()) return std::nullopt;
+  if (size <= 0 && BootClock::now() >= enforced_lease_->load()) return std::nullopt;
   if (size <= 0) throw Failure("failed", "the guard process died, and the command with it");
 
   const auto ending =

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <exception>
 #include <functional>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <stop_token>
@@ -47,7 +48,8 @@ class Supervisor {
   pid_t guard_;
   std::mutex mutex_;
   std::exception_ptr reason_;
-  std::atomic<Moment> lease_ = Moment::max();
+  /// The guard's own word. A renewal may still succeed, or lie unread, after it has died.
+  std::shared_ptr<std::atomic<Moment>> enforced_lease_;
 };
 
 }  // namespace zabd::ctl
