@@ -13,7 +13,7 @@ namespace zabd::member {
 /// Each is sent once: whether it is still wanted under another leader is for the operator to say.
 class ChangeQueue {
  public:
-  void add(quorum::Change change, Service::ReadHandler handler) {
+  void add(quorum::Change change, Service::DoneHandler handler) {
     pending_.push_back({.change = std::move(change), .handler = std::move(handler)});
   }
   void dispatch(quorum::Context& context, quorum::Tenure tenure);
@@ -23,7 +23,7 @@ class ChangeQueue {
  private:
   struct Pending {
     quorum::Change change;
-    Service::ReadHandler handler;
+    Service::DoneHandler handler;
     std::optional<Instant> arrived;
     quorum::ChangeId id{};
     std::optional<quorum::Tenure> sent_in;

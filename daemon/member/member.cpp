@@ -59,12 +59,12 @@ std::optional<datatree::Error> Member::write(const datatree::Request& request,
   return std::nullopt;
 }
 
-void Member::await_fresh(ReadHandler handler) {
+void Member::await_fresh(DoneHandler handler) {
   reads_.add(std::move(handler));
   wake_();
 }
 
-void Member::await_checkpoint(ReadHandler handler) {
+void Member::await_checkpoint(DoneHandler handler) {
   await_fresh([this, handler = std::move(handler)](const std::optional<datatree::Error>& error) {
     if (error) return handler(error);
     checkpointer_.demand(applied_, [handler] { handler(std::nullopt); });
@@ -72,7 +72,7 @@ void Member::await_checkpoint(ReadHandler handler) {
   });
 }
 
-void Member::keep_alive(const datatree::SessionHandle& session, ReadHandler handler) {
+void Member::keep_alive(const datatree::SessionHandle& session, DoneHandler handler) {
   // The read index covers any expiry that the leader had proposed before it saw the handle, so a
   // session that is still there by then was renewed in time.
   reads_.add(
@@ -87,7 +87,7 @@ void Member::keep_alive(const datatree::SessionHandle& session, ReadHandler hand
   wake_();
 }
 
-void Member::change(quorum::Change change, ReadHandler handler) {
+void Member::change(quorum::Change change, DoneHandler handler) {
   changes_.add(std::move(change), std::move(handler));
   wake_();
 }

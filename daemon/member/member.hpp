@@ -64,10 +64,10 @@ class Member final : public Service {
 
   [[nodiscard]] std::optional<datatree::Error> write(const datatree::Request& request,
                                                      WriteHandler handler) override;
-  void await_fresh(ReadHandler handler) override;
-  void await_checkpoint(ReadHandler handler) override;
-  void keep_alive(const datatree::SessionHandle& session, ReadHandler handler) override;
-  void change(quorum::Change change, ReadHandler handler) override;
+  void await_fresh(DoneHandler handler) override;
+  void await_checkpoint(DoneHandler handler) override;
+  void keep_alive(const datatree::SessionHandle& session, DoneHandler handler) override;
+  void change(quorum::Change change, DoneHandler handler) override;
   [[nodiscard]] datatree::Watches& watches() override { return watches_; }
   [[nodiscard]] const datatree::DataTree& tree() const override { return *tree_; }
   [[nodiscard]] Zxid applied() const override { return applied_; }

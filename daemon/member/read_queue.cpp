@@ -12,7 +12,7 @@ constexpr std::size_t most_rider_bytes = std::size_t{1} << 20U;
 
 }  // namespace
 
-void ReadQueue::add(Service::ReadHandler handler, const datatree::SessionHandle& keep_alive) {
+void ReadQueue::add(Service::DoneHandler handler, const datatree::SessionHandle& keep_alive) {
   add(std::move(handler));
   codec::encode(arrivals_.rider, keep_alive);
 }
@@ -56,7 +56,7 @@ void ReadQueue::release(Zxid applied, const Patience& patience) {
       if (!patience.is_spent(group.arrived)) return;
       error = patience.no_leader();
     }
-    for (const Service::ReadHandler& handler : group.handlers) handler(error);
+    for (const Service::DoneHandler& handler : group.handlers) handler(error);
   }
 }
 

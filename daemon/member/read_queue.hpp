@@ -16,9 +16,9 @@ namespace zabd::member {
 /// next.
 class ReadQueue {
  public:
-  void add(Service::ReadHandler handler) { arrivals_.handlers.push_back(std::move(handler)); }
+  void add(Service::DoneHandler handler) { arrivals_.handlers.push_back(std::move(handler)); }
   /// The handle rides on the request, so the leader has seen it by the time the handler runs.
-  void add(Service::ReadHandler handler, const datatree::SessionHandle& keep_alive);
+  void add(Service::DoneHandler handler, const datatree::SessionHandle& keep_alive);
 
   /// Takes in the reads added since the last turn.
   void admit(Instant now);
@@ -32,7 +32,7 @@ class ReadQueue {
 
  private:
   struct Group {
-    std::vector<Service::ReadHandler> handlers;
+    std::vector<Service::DoneHandler> handlers;
     /// Encoded session handles.
     std::string rider;
     Instant arrived;

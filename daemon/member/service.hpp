@@ -67,7 +67,7 @@ struct Statistics {
 class Service {
  public:
   using WriteHandler = std::function<void(const datatree::Outcome&)>;
-  using ReadHandler = std::function<void(const std::optional<datatree::Error>&)>;
+  using DoneHandler = std::function<void(const std::optional<datatree::Error>&)>;
 
   virtual ~Service() = default;
 
@@ -77,19 +77,19 @@ class Service {
   [[nodiscard]] virtual std::optional<datatree::Error> write(const datatree::Request& request,
                                                              WriteHandler handler) = 0;
   /// Calls back once tree() holds every write acknowledged, on any member, before this call.
-  virtual void await_fresh(ReadHandler handler) = 0;
+  virtual void await_fresh(DoneHandler handler) = 0;
   /// Like await_fresh, but calls back once a checkpoint on this member's disk holds them too. That
   /// takes as long as the disk does.
-  virtual void await_checkpoint(ReadHandler handler) = 0;
+  virtual void await_checkpoint(DoneHandler handler) = 0;
   /// Like await_fresh, and writes nothing to the log. Success means that the session lives for
   /// at least its TTL from before this call; otherwise the error is no_session or no_leader.
-  virtual void keep_alive(const datatree::SessionHandle& session, ReadHandler handler) = 0;
+  virtual void keep_alive(const datatree::SessionHandle& session, DoneHandler handler) = 0;
   /// Told of each request before its writer is. Cut off again and again while the member has been
   /// without a leader for longer than a request would wait.
   [[nodiscard]] virtual datatree::Watches& watches() = 0;
   /// Calls back once this member has applied the new membership, or follows the new leader. The
   /// leader refuses with no_member or unsafe_change.
-  virtual void change(quorum::Change change, ReadHandler handler) = 0;
+  virtual void change(quorum::Change change, DoneHandler handler) = 0;
 
   /// A snapshot can replace the tree, so do not keep the reference.
   [[nodiscard]] virtual const datatree::DataTree& tree() const = 0;

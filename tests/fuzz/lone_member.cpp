@@ -79,11 +79,11 @@ std::optional<datatree::Error> LoneMember::write(const datatree::Request& reques
   return std::nullopt;
 }
 
-void LoneMember::await_fresh(ReadHandler handler) {
+void LoneMember::await_fresh(DoneHandler handler) {
   jobs_.emplace_back([handler = std::move(handler)] { handler(std::nullopt); });
 }
 
-void LoneMember::keep_alive(const datatree::SessionHandle& session, ReadHandler handler) {
+void LoneMember::keep_alive(const datatree::SessionHandle& session, DoneHandler handler) {
   jobs_.emplace_back([this, session, handler = std::move(handler)] {
     const auto found = tree_.find_session(session.id);
     if (found && found->handle == session) return handler(std::nullopt);

@@ -32,10 +32,10 @@ class LoneMember final : public member::Service, public Snapshots {
 
   std::optional<datatree::Error> write(const datatree::Request& request,
                                        WriteHandler handler) override;
-  void await_fresh(ReadHandler handler) override;
-  void await_checkpoint(ReadHandler handler) override { await_fresh(std::move(handler)); }
-  void keep_alive(const datatree::SessionHandle& session, ReadHandler handler) override;
-  void change(quorum::Change, ReadHandler handler) override { await_fresh(std::move(handler)); }
+  void await_fresh(DoneHandler handler) override;
+  void await_checkpoint(DoneHandler handler) override { await_fresh(std::move(handler)); }
+  void keep_alive(const datatree::SessionHandle& session, DoneHandler handler) override;
+  void change(quorum::Change, DoneHandler handler) override { await_fresh(std::move(handler)); }
   datatree::Watches& watches() override { return watches_; }
   const datatree::DataTree& tree() const override { return tree_; }
   Zxid applied() const override { return applied_; }
