@@ -1,7 +1,7 @@
 # Every key, with its default: one durable member on loopback. See docs/configuration.md.
 # Check a file with `zabd --config FILE --check`. Relative paths start from this file's directory.
 
-# Which member this is. It must be written down once `members` lists others.
+# Which member this is. Required with `join`, or once `members` lists others.
 id: 1
 
 # Where this member keeps its log and checkpoints. It is created if missing.
@@ -11,7 +11,7 @@ data_dir: zabd-data
 # The replication protocol, zab or raft: the same on every member, and fixed once there is data.
 protocol: zab
 
-# The key of the links between members: required with more than one, and the same on all.
+# The key of the links between members: required with `join` or more than one, and the same on all.
 # Make one with: (umask 077; openssl rand -hex 32 > secret)
 # secret_file: secret
 
@@ -75,5 +75,5 @@ retained_log: 128MiB
 # resource limits allow, so set it where the member shares those with other programs.
 # max_memory: 8GiB
 
-# The memory for data, beyond which writes that add more are refused. The default is a quarter of that.
+# The memory for data, beyond which writes that add more are refused. By default, max_memory / 4.
 # max_data: 2GiB
