@@ -3,6 +3,16 @@
 #include <utility>
 
 namespace zabd::member {
+namespace {
+
+/// A named heir can make itself known before the old leader's answer arrives, and that is as good.
+std::optional<quorum::ChangeReply> implied_reply(const quorum::Change& change) {
+  const auto* handover = std::get_if<quorum::HandOver>(&change);
+  if (handover == nullptr || !handover->heir) return std::nullopt;
+  return quorum::ChangeReply{.leader = handover->heir};
+}
+
+}  // namespace
 
 void ChangeQueue::dispatch(quorum::Context& context, quorum::Tenure tenure) {
   for (Pending& pending : pending_) {
@@ -24,7 +34,9 @@ void ChangeQueue::release(const quorum::Standing& standing, Zxid applied,
   std::erase_if(pending_, [&](Pending& pending) {
     if (!pending.arrived) pending.arrived = patience.now();
     const auto& reply = pending.reply;
-    const bool lost = pending.sent_in && !reply && pending.sent_in != standing.tenure;
+    const bool unanswered = pending.sent_in && !reply && pending.sent_in != standing.tenure;
+    if (unanswered) pending.reply = implied_reply(pending.change);
+    const bool lost = unanswered && !reply;
 
     std::optional<datatree::Error> error;
     if (reply && reply->refusal) {

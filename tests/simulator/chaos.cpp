@@ -38,7 +38,6 @@ ClusterSettings random_settings(std::uint64_t seed) {
   member.quorum.chunk_bytes = dice.pick<std::size_t>({1'024, 100'000});
   member.quorum.unflushed_bytes = dice.pick<std::size_t>({500, 1'000'000});
   member.quorum.batches_in_flight = dice.pick<std::size_t>({1, 2, 8});
-  member.announces = dice.one_in(2);
   member.quorum.disk_timeout = dice.pick<Duration>({500ms, 3s});
   member.quorum.feed_timeout = dice.pick<Duration>({1s, 30s});
   if (dice.one_in(8)) member.quorum.last_counter = 50;

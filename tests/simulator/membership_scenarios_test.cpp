@@ -208,6 +208,16 @@ TEST(Handover, EachVoterCanBeNamedAndNoWriteFails) {
   }
 }
 
+TEST(Handover, SucceedsThoughTheHeirIsHeardBeforeTheOldLeadersAnswer) {
+  Cluster cluster({.observers = 1});
+  Server& leader = cluster.settle();
+  Server& heir = *cluster.others(leader)[0];
+  Server& asker = cluster.servers().back();
+  cluster.network.block(leader.id(), asker.id());
+  EXPECT_FALSE(cluster.change(asker, HandOver{heir.id()}));
+  EXPECT_EQ(asker.status().leader, heir.id());
+}
+
 TEST(Handover, ToAMemberThatCannotCatchUpIsCalledOff) {
   Cluster cluster({});
   Server& leader = cluster.settle();

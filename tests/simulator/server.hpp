@@ -16,7 +16,7 @@
 namespace zabd::simulator {
 
 struct ServerSettings {
-  member::Settings member{.announces = false};
+  member::Settings member;
   snapshot::StorageSettings storage{.segment_bytes = 4'096, .retained_bytes = 1U << 20U};
   Span disk_latency = 1ms;
   /// Whom a member without a list of members dials.
@@ -65,7 +65,6 @@ class Server {
 
   [[nodiscard]] MemberId id() const { return id_; }
   [[nodiscard]] bool running() const { return process_ != nullptr; }
-  [[nodiscard]] bool paused() const { return paused_; }
   [[nodiscard]] bool disk_is_held() const;
   /// Set if the last start found the log damaged.
   [[nodiscard]] bool refused_to_start() const { return refused_; }
