@@ -47,6 +47,11 @@ Failure recheck_acls(const Transaction& txn, const Op& op, const OpResult& resul
   const auto on_parent = [&](Permissions wanted) {
     return txn.require_nearest(wanted, parent_of(path));
   };
+  // A system node is only emptied, so its own ACL counts.
+  const auto on_removal = [&] {
+    const std::optional<Slot> slot = txn.nodes.find(path);
+    return slot && is_system(*slot) ? on_node(Permissions::remove) : on_parent(Permissions::remove);
+  };
   return std::visit(Overloaded{
                         [&](const Create&) { return on_parent(Permissions::create); },
                         [&](const Set&) { return on_node(Permissions::write); },
@@ -54,8 +59,8 @@ Failure recheck_acls(const Transaction& txn, const Op& op, const OpResult& resul
                           return result.created ? on_parent(Permissions::create)
                                                 : on_node(Permissions::write);
                         },
-                        [&](const Delete&) { return on_parent(Permissions::remove); },
-                        [&](const Prune&) { return on_parent(Permissions::remove); },
+                        [&](const Delete&) { return on_removal(); },
+                        [&](const Prune&) { return on_removal(); },
                         [&](const Check&) { return recheck_read(txn, result); },
                         [&](const Get&) { return recheck_read(txn, result); },
                         [&](const SetAcl&) { return on_node(Permissions::admin); },

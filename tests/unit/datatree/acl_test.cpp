@@ -191,5 +191,16 @@ TEST_F(Acls, AKeyBelongsToAnIdentityAndItsReplayIsCheckedAgain) {
   EXPECT_EQ(verdict(apply(request)), "no_auth at 0");
 }
 
+TEST_F(Acls, TheReplayOfEmptyingASystemNodeAsksTheSameAclAsTheOriginal) {
+  must(Create{"/zookeeper/quota/a"});
+  protect("/zookeeper", anyone(Permissions::read));
+  const Request request{.ops = {Delete{"/zookeeper/quota", {}, true}},
+                        .idempotency = Idempotency{"k"}};
+  ASSERT_FALSE(apply(request).error);
+  EXPECT_FALSE(apply(request).error);
+  protect("/zookeeper/quota", anyone(Permissions::read));
+  EXPECT_EQ(verdict(apply(request)), "no_auth at 0");
+}
+
 }  // namespace
 }  // namespace zabd::datatree
