@@ -190,12 +190,18 @@ class Reader {
   std::string_view rest_;
 };
 
-/// Decodes bytes that hold one value and nothing else.
+/// Decodes bytes that hold one value and nothing else, reusing the memory that `value` has.
+template <class T>
+void decode_into(std::string_view bytes, T& value) {
+  Reader reader(bytes);
+  reader.read_into(value);
+  if (!reader.at_end()) throw DecodeError("bytes are left over");
+}
+
 template <class T>
 [[nodiscard]] T decode(std::string_view bytes) {
-  Reader reader(bytes);
-  T value = reader.read<T>();
-  if (!reader.at_end()) throw DecodeError("bytes are left over");
+  T value{};
+  decode_into(bytes, value);
   return value;
 }
 

@@ -53,6 +53,11 @@ std::optional<SessionInfo> DataTree::find_session(SessionId id) const {
   return state_->sessions.find(id);
 }
 
+std::optional<SessionInfo> DataTree::find_session(const SessionHandle& handle) const {
+  const std::optional<SessionInfo> session = find_session(handle.id);
+  return session && session->handle == handle ? session : std::nullopt;
+}
+
 std::optional<SessionInfo> DataTree::owner_of(std::string_view path) const {
   const std::optional<Slot> slot = state_->nodes.find(path);
   return slot ? find_session(state_->nodes.traits(*slot).owner) : std::nullopt;

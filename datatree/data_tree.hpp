@@ -20,6 +20,9 @@
 
 namespace zabd::datatree {
 
+/// Copying this many bytes costs about as much as touching one node; see DataTree::work_done.
+inline constexpr std::size_t bytes_per_work = 1'024;
+
 /// What the leader adds to a request.
 struct Stamp {
   /// Rises with every request.
@@ -59,6 +62,8 @@ class DataTree {
 
   /// A session that has been ended is not found, even while its nodes are still being removed.
   [[nodiscard]] std::optional<SessionInfo> find_session(SessionId id) const;
+  /// Its secret must match too.
+  [[nodiscard]] std::optional<SessionInfo> find_session(const SessionHandle& handle) const;
   /// The live session that owns the node, if any.
   [[nodiscard]] std::optional<SessionInfo> owner_of(std::string_view path) const;
   void for_each_session(const std::function<void(const SessionInfo&)>& visit) const;

@@ -19,9 +19,6 @@
 namespace zabd::datatree {
 namespace {
 
-/// Copying this much costs about as much as touching one node.
-constexpr std::size_t bytes_per_work = 1'024;
-
 std::size_t work_of_copying(const OpResult& result) {
   std::size_t bytes = result.node.data.size();
   for (const NodeCopy& node : result.nodes) bytes += node.data.size();
@@ -86,9 +83,7 @@ const Outcome& Executor::apply(std::string_view request, const Stamp& stamp) {
 Failure Executor::decode(std::string_view bytes) {
   if (request_.ops.size() > limits::transaction_ops) request_ = {};
   try {
-    codec::Reader reader(bytes);
-    reader.read_into(request_);
-    if (!reader.at_end()) throw codec::DecodeError("bytes are left over");
+    codec::decode_into(bytes, request_);
   } catch (const codec::DecodeError& error) {
     return Error{ErrorCode::bad_request, fmt::format("the request is malformed: {}", error.what())};
   }

@@ -30,7 +30,7 @@ class Broadcast {
   /// From now on its acknowledgements commit entries.
   void count(Seat follower) { followers_.at(follower).counted = true; }
   void remove(Seat follower);
-  /// Whether it has been sent all that the log held when it was added.
+  /// Whether it has been sent all of its Progress::history.
   [[nodiscard]] bool has_sent_history(Seat follower) const;
   /// Whether this member and its counted followers are a quorum.
   [[nodiscard]] bool has_quorum() const;

@@ -41,7 +41,7 @@ class Log {
     return configurations_.front().second;
   }
   [[nodiscard]] bool is_reconfiguring() const { return configurations_.back().first > committed_; }
-  /// Rises whenever any of these configurations changes.
+  /// Rises whenever the newest or the applied configuration changes.
   [[nodiscard]] std::uint64_t configuration_revision() const { return configuration_revision_; }
   /// Sets the one in force before any entry, once the ensemble has formed.
   void found(Configuration first);

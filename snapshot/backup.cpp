@@ -170,10 +170,9 @@ void BackupParser::take_frame_body(std::string_view piece) {
 
 void BackupParser::take_records(std::string_view chunk) {
   for (codec::Reader reader(chunk); !reader.at_end();) {
-    const auto [key, value] = reader.read<datatree::RecordChange>();
-    if (!value) throw codec::DecodeError("a record has no value");
-    audit_.add({key, *value});
-    if (loader_ && !key.empty()) loader_->add(key, *value);
+    const Record record = as_record(reader.read<datatree::RecordChange>());
+    audit_.add(record);
+    if (loader_ && !record.key.empty()) loader_->add(record.key, record.value);
   }
 }
 

@@ -83,6 +83,11 @@ void Audit::verify() const {
   }
 }
 
+Record as_record(const RecordChange& change) {
+  if (!change.value) throw codec::DecodeError("a record has no value");
+  return {change.key, *change.value};
+}
+
 void StateBuilder::add(Record record) {
   audit_.add(record);
   if (record.key != label_key) loader_.add(record.key, record.value);
@@ -133,10 +138,7 @@ std::unique_ptr<SnapshotReader> CheckpointStore::read_snapshot() {
 
 void CheckpointStore::receive(std::string_view chunk, StateBuilder& builder) {
   const std::vector<RecordChange> changes = decode_changes(chunk);
-  for (const auto& [key, value] : changes) {
-    if (!value) throw codec::DecodeError("a record has no value");
-    builder.add({key, *value});
-  }
+  for (const RecordChange& change : changes) builder.add(as_record(change));
   database_->write(changes);
 }
 

@@ -37,6 +37,9 @@ class Audit {
   std::uint64_t digest_ = 0;
 };
 
+/// One of a snapshot's changes. Throws codec::DecodeError if it is a deletion.
+[[nodiscard]] Record as_record(const datatree::RecordChange& change);
+
 /// Turns a checkpoint's records back into the state. Throws codec::DecodeError if they are none.
 class StateBuilder {
  public:

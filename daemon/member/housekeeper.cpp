@@ -44,8 +44,7 @@ void Housekeeper::note(const datatree::Effects& effects) {
 void Housekeeper::renew(std::string_view handles) {
   for (codec::Reader reader(handles); !reader.at_end();) {
     const auto handle = reader.read<datatree::SessionHandle>();
-    const auto session = member_.tree().find_session(handle.id);
-    if (session && session->handle == handle) renew(*session);
+    if (const auto session = member_.tree().find_session(handle)) renew(*session);
   }
 }
 
@@ -58,7 +57,7 @@ void Housekeeper::advance(Duration clock) {
   if (member_.applied() < last_decree_) return;
 
   const std::uint64_t revision = context_.log.configuration_revision();
-  if (settings_.announces && std::exchange(announced_, revision) != revision) {
+  if (std::exchange(announced_, revision) != revision) {
     const std::string text = announcement(
         context_.log.applied_configuration().with_addresses_of(context_.settings.file));
     if (member_.tree().find(datatree::config_path)->data != text) {

@@ -11,8 +11,6 @@
 namespace zabd::member {
 namespace {
 
-/// Copying this many bytes costs about as much as touching one node.
-constexpr std::size_t bytes_per_unit_of_work = 1'024;
 constexpr Duration full_warning_interval = std::chrono::minutes(1);
 
 /// A new data directory holds no bytes for its promises and its ledger.
@@ -78,8 +76,7 @@ void Member::keep_alive(const datatree::SessionHandle& session, DoneHandler hand
   reads_.add(
       [this, session, handler = std::move(handler)](const std::optional<datatree::Error>& error) {
         if (error) return handler(error);
-        const auto found = tree_->find_session(session.id);
-        if (found && found->handle == session) return handler(std::nullopt);
+        if (tree_->find_session(session)) return handler(std::nullopt);
         handler(datatree::Error{datatree::ErrorCode::no_session,
                                 "the session is unknown or has expired"});
       },
@@ -186,7 +183,7 @@ void Member::apply_committed() {
   const std::uint64_t work_before = tree_->work_done();
   std::size_t bytes = 0;
   const auto has_time = [&] {
-    return tree_->work_done() - work_before + bytes / bytes_per_unit_of_work <
+    return tree_->work_done() - work_before + bytes / datatree::bytes_per_work <
            settings_.apply_slice;
   };
   for (; log.next_to_apply() != nullptr && has_time(); log.mark_applied()) {
@@ -274,7 +271,7 @@ void Member::survey_room(const quorum::Vitals& own) {
 void Member::seal_when_idle() {
   quorum::Outbox& outbox = context_.outbox;
   const bool is_sealed = outbox.last_issued() == sealed_;
-  if (!outbox.is_done(outbox.last_issued())) {
+  if (!context_.disk_at_rest()) {
     disk_busy_at_ = context_.now;
   } else if (context_.now - disk_busy_at_ >=
              (is_sealed ? settings_.reseal_after : settings_.seal_after)) {

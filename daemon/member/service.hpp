@@ -73,7 +73,8 @@ class Service {
 
   /// Replicates and applies `request`, which need not outlive the call. Writes take effect in the
   /// order of the calls, and the handler sees the tree just as its request left it. If the request
-  /// is out of bounds or the member is overloaded, returns the error and drops the handler.
+  /// is out of bounds, or the member is overloaded or has no room, returns the error and drops the
+  /// handler.
   [[nodiscard]] virtual std::optional<datatree::Error> write(const datatree::Request& request,
                                                              WriteHandler handler) = 0;
   /// Calls back once tree() holds every write acknowledged, on any member, before this call.

@@ -11,8 +11,6 @@ namespace zabd::member {
 
 struct Settings {
   quorum::Settings quorum;
-  /// Whether the leader lists the members at /zookeeper/config.
-  bool announces = true;
 
   /// How long a request may wait. A member that has had no leader for this long answers at once.
   Duration request_timeout{5'000};
