@@ -9,7 +9,7 @@ function(zabd_test name)
 endfunction()
 
 add_subdirectory(support)
-foreach(part common config datatree http peer quorum snapshot)
+foreach(part common config datatree front_ends peer quorum snapshot)
   add_subdirectory(unit/${part})
 endforeach()
 add_subdirectory(fuzz)

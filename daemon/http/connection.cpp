@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "daemon/net/shedding.hpp"
-
 namespace zabd::http {
 namespace {
 
@@ -13,20 +11,8 @@ constexpr std::size_t min_read_bytes = 2048;
 constexpr std::size_t max_read_bytes = std::size_t{64} << 10U;
 /// With this much waiting to be sent, no further reply is produced.
 constexpr std::size_t output_high_water = std::size_t{64} << 10U;
-/// A buffer up to this size is kept for the next request, and a request up to it is never refused.
+/// A request up to this size is never refused.
 constexpr std::size_t small_bytes = net::small_buffer_bytes;
-constexpr std::size_t max_spares = 256;
-/// About what a request under way takes beyond its text.
-constexpr std::size_t exchange_overhead = 1024;
-/// A route keeps decoded copies of the target.
-constexpr std::size_t target_copies = 4;
-/// Moving this much restarts a client's timeout, so that a trickle cannot.
-constexpr std::size_t progress_step = std::size_t{16} << 10U;
-
-void empty_out(std::string& buffer) {
-  buffer.clear();
-  if (buffer.capacity() > small_bytes) buffer.shrink_to_fit();
-}
 
 }  // namespace
 
@@ -50,20 +36,15 @@ void Connection::on_read(std::size_t size) {
   input_ended_ = size == 0;
   input_was_full_ = unparsed_.size() + size == input_.size();
   unparsed_ = {input_.data(), unparsed_.size() + size};
-  if (intake_ == Intake::receiving) note_progress(size);
+  if (intake_ == Intake::receiving && headway_.add(size)) stalled_ = {};
   advance();
 }
 
 void Connection::on_written(std::size_t size) {
-  sent_ += size;
-  note_progress(size);
-  if (sent_ == sending_.size()) {
-    sent_ = 0;
-    sending_.clear();
-    stalled_ = {};
-  } else if (!closed_) {
-    start_write(std::string_view(sending_).substr(sent_));
-  }
+  if (closed_) return;
+  const std::string_view rest = outgoing_.on_written(size);
+  if (headway_.add(size) || rest.empty()) stalled_ = {};
+  if (!rest.empty()) start_write(rest);
   advance();
 }
 
@@ -120,9 +101,7 @@ void Connection::receive() {
       if (input_ended_) stop_intake();
       return;
     }
-    if (pool_.spares_.empty()) pool_.spares_.push_back(std::make_shared<Exchange>());
-    incoming_ = std::move(pool_.spares_.back());
-    pool_.spares_.pop_back();
+    incoming_ = pool_.take_exchange();
     incoming_->request.client_address = client_.address.host;
     incoming_->request.client_certificate = client_.certificate;
     incoming_screened_ = false;
@@ -149,7 +128,7 @@ void Connection::parse() {
                   fmt::format("this member is at its limit of {} bytes buffered for HTTP clients",
                               pool_.limits_.buffered_bytes));
   }
-  if (exchanges_.empty() && parser_.take_expectation()) output_.append(continue_reply);
+  if (exchanges_.empty() && parser_.take_expectation()) outgoing_.gathered().append(continue_reply);
 }
 
 /// Only for a request that is still arriving. A known client's small one is spared the second
@@ -162,8 +141,12 @@ void Connection::screen_incoming() {
   stranger_ = false;
 }
 
+bool Connection::is_congested() const {
+  return outgoing_.gathered().size() >= output_high_water;
+}
+
 bool Connection::may_start() const {
-  if (output_.size() >= output_high_water) return false;
+  if (is_congested()) return false;
   if (exchanges_.empty()) return true;
   return exchanges_.size() < max_pipelined && !pool_.short_of_memory() &&
          pool_.application_.may_overlap(exchanges_.back()->request, incoming_->request);
@@ -179,7 +162,8 @@ void Connection::enqueue_incoming() {
 /// There is no telling where the next request would begin, so this is the last.
 void Connection::refuse(const Failure& failure) {
   incoming_->request.keep_alive = false;
-  empty_out(incoming_->request.body);
+  incoming_->request.body.clear();
+  net::trim(incoming_->request.body);
   enqueue_incoming();
   pool_.application_.refuse(exchanges_.back(), failure);
 }
@@ -205,7 +189,7 @@ void Connection::read_more() {
 }
 
 void Connection::collect_replies() {
-  while (!exchanges_.empty() && output_.size() < output_high_water) {
+  while (!exchanges_.empty() && !is_congested()) {
     Exchange& oldest = *exchanges_.front();
     if (oldest.produce_ && (!oldest.needs_room_ || has_room())) {
       stop_awaiting_room();
@@ -224,69 +208,30 @@ void Connection::collect_replies() {
 
 /// Moves what there is of a reply to the output. True if that was the end of it.
 bool Connection::collect(Exchange& exchange) {
-  Request& request = exchange.request;
-  std::string& body = exchange.reply.body;
-  const bool finished = exchange.progress_ == Exchange::Progress::finished;
-  const bool whole = finished && !exchange.head_sent_;
-  if (!std::exchange(exchange.head_sent_, true)) {
-    if (!whole && request.http10) request.keep_alive = false;
-    append_head(output_, request, exchange.reply,
-                whole ? std::optional(body.size()) : std::nullopt);
-    if (request.method == std::string_view("HEAD")) return true;
-  }
-  if (whole || request.http10) {
-    output_.append(body);
-  } else {
-    if (!body.empty()) append_chunk(output_, body);
-    if (finished) append_chunk(output_, {});
-  }
-  if (body.size() > Exchange::large_bytes) {
+  if (const std::size_t bytes = exchange.reply.body.size(); bytes > Exchange::large_bytes) {
     invited_ = false;
-    set_fresh_bytes(fresh_bytes_ + body.size());
+    set_fresh_bytes(fresh_bytes_ + bytes);
   }
-  body.clear();
-  if (body.capacity() > Exchange::large_bytes) body.shrink_to_fit();
-  return finished;
+  return exchange.pour_into(outgoing_.gathered());
 }
 
 void Connection::retire_oldest() {
   std::shared_ptr<Exchange> exchange = std::move(exchanges_.front());
   exchanges_.pop_front();
-  exchange->connection_ = nullptr;
-  exchange->produce_ = nullptr;
-  exchange->interrupt(Interruption::client_gone);
-  Request& request = exchange->request;
-  if (exchange.use_count() > 1 || request.head_bytes() > small_bytes ||
-      pool_.spares_.size() >= max_spares) {
-    return;
-  }
-  request.method.clear();
-  request.target.clear();
-  request.headers.clear();
-  request.admitted = false;
-  empty_out(request.body);
-  exchange->reply.header_lines.clear();
-  empty_out(exchange->reply.body);
-  exchange->progress_ = Exchange::Progress::pending;
-  exchange->head_sent_ = false;
-  exchange->held_bytes_ = 0;
-  exchange->interruption_.reset();
-  pool_.spares_.push_back(std::move(exchange));
+  exchange->detach();
+  pool_.recycle(std::move(exchange));
 }
 
 void Connection::write_more() {
   if (writing()) return;
-  if (!output_.empty()) {
-    sending_.swap(output_);
-    start_write(sending_);
-    return;
+  if (const std::string_view bytes = outgoing_.begin_write(); !bytes.empty()) {
+    return start_write(bytes);
   }
   if (!exchanges_.empty() && exchanges_.front()->produce_) {
     if (!exchanges_.front()->needs_room_ || has_room()) return wake();
     await_room();
   }
-  empty_out(output_);
-  empty_out(sending_);
+  outgoing_.trim();
 }
 
 void Connection::await_room() {
@@ -344,24 +289,12 @@ void Connection::drain() {
   wake();
 }
 
-void Connection::note_progress(std::size_t bytes) {
-  progress_bytes_ += bytes;
-  if (progress_bytes_ < progress_step) return;
-  progress_bytes_ = 0;
-  stalled_ = {};
-}
-
 void Connection::count_buffered_bytes() {
-  const auto weight = [](const Exchange& exchange) {
-    const Request& request = exchange.request;
-    return exchange_overhead + request.head_bytes() + target_copies * request.target.size() +
-           request.body.size() + exchange.reply.body.size() + exchange.held_bytes_;
-  };
-  const std::size_t outgoing = net::memory_of(output_) + net::memory_of(sending_);
+  const std::size_t outgoing = outgoing_.memory();
   pool_.outgoing_bytes_ += outgoing - std::exchange(outgoing_bytes_, outgoing);
   std::size_t bytes = net::memory_of(input_) + outgoing;
-  if (incoming_) bytes += weight(*incoming_);
-  for (const auto& exchange : exchanges_) bytes += weight(*exchange);
+  if (incoming_) bytes += incoming_->weight();
+  for (const auto& exchange : exchanges_) bytes += exchange->weight();
   pool_.buffered_bytes_ += bytes - std::exchange(buffered_bytes_, bytes);
 }
 
@@ -372,8 +305,7 @@ void Connection::close() {
   while (!exchanges_.empty()) retire_oldest();
   // The transport lets go of the connection only in a later round.
   incoming_.reset();
-  empty_out(output_);
-  empty_out(sending_);
+  outgoing_.discard();
   pool_.buffered_bytes_ -= buffered_bytes_;
   pool_.outgoing_bytes_ -= outgoing_bytes_;
   set_fresh_bytes(0);

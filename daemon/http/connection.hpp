@@ -15,6 +15,7 @@
 #include "daemon/http/connection_pool.hpp"
 #include "daemon/http/exchange.hpp"
 #include "daemon/http/wire.hpp"
+#include "daemon/net/buffers.hpp"
 #include "daemon/net/transport.hpp"
 
 namespace zabd::http {
@@ -60,6 +61,7 @@ class Connection : public net::Transport, public std::enable_shared_from_this<Co
   void receive();
   void parse();
   void screen_incoming();
+  [[nodiscard]] bool is_congested() const;
   [[nodiscard]] bool may_start() const;
   void enqueue_incoming();
   void refuse(const Failure& failure);
@@ -78,10 +80,9 @@ class Connection : public net::Transport, public std::enable_shared_from_this<Co
   void sweep();
   void close_if_revoked();
   void drain();
-  void note_progress(std::size_t bytes);
   void count_buffered_bytes();
   void close();
-  [[nodiscard]] bool writing() const { return !sending_.empty(); }
+  [[nodiscard]] bool writing() const { return outgoing_.is_writing(); }
   [[nodiscard]] bool owes_replies() const { return writing() || !exchanges_.empty(); }
 
   ConnectionPool& pool_;
@@ -97,17 +98,14 @@ class Connection : public net::Transport, public std::enable_shared_from_this<Co
 
   /// Started and not yet answered, oldest first.
   std::deque<std::shared_ptr<Exchange>> exchanges_;
-  /// Replies gather in `output_` while the transport has `sending_`.
-  std::string output_;
-  std::string sending_;
-  std::size_t sent_ = 0;
+  net::Outgoing outgoing_;
 
   std::size_t buffered_bytes_ = 0;
   std::size_t outgoing_bytes_ = 0;
   /// Its part of the pool's, until its next turn.
   std::size_t fresh_bytes_ = 0;
   std::optional<std::list<Connection*>::iterator> awaits_room_;
-  std::size_t progress_bytes_ = 0;
+  net::Headway headway_;
   /// For how long the client has kept us waiting.
   std::chrono::seconds stalled_{};
 

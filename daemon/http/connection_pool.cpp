@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "daemon/http/connection.hpp"
+#include "daemon/net/buffers.hpp"
 #include "daemon/net/shedding.hpp"
 
 namespace zabd::http {
@@ -14,6 +15,7 @@ constexpr std::size_t max_refusals = 32;
 constexpr std::size_t most_fresh_bytes = std::size_t{4} << 20U;
 /// What an invited reply counts for until its size is known.
 constexpr std::size_t invitation_bytes = most_fresh_bytes / 16;
+constexpr std::size_t max_spares = 256;
 
 }  // namespace
 
@@ -68,9 +70,8 @@ void ConnectionPool::invite_waiting() {
 
 void ConnectionPool::shed_load() {
   pressed_ = pressed_ || short_of_memory() || is_backed_up();
-  const std::size_t limit = limits_.buffered_bytes;
-  if (buffered_bytes_ <= 2 * limit) return;
-  for (const auto& connection : net::heaviest(connections_, buffered_bytes_ - limit * 3 / 2)) {
+  for (const auto& connection :
+       net::to_shed(connections_, buffered_bytes_, limits_.buffered_bytes)) {
     application_.on_shed(connection->client_, connection->buffered_bytes());
     connection->close();
   }
@@ -80,6 +81,22 @@ void ConnectionPool::remove(Place place) {
   connections_.erase(place);
   open_ = connections_.size();
   if (connections_.empty() && on_drained_) std::exchange(on_drained_, nullptr)();
+}
+
+std::shared_ptr<Exchange> ConnectionPool::take_exchange() {
+  if (spares_.empty()) return std::make_shared<Exchange>();
+  std::shared_ptr<Exchange> exchange = std::move(spares_.back());
+  spares_.pop_back();
+  return exchange;
+}
+
+void ConnectionPool::recycle(std::shared_ptr<Exchange> exchange) {
+  if (exchange.use_count() > 1 || exchange->request.head_bytes() > net::small_buffer_bytes ||
+      spares_.size() >= max_spares) {
+    return;
+  }
+  exchange->clear();
+  spares_.push_back(std::move(exchange));
 }
 
 void ConnectionPool::for_each(void (Connection::*action)()) {

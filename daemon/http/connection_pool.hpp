@@ -53,6 +53,9 @@ class ConnectionPool {
   using Place = std::list<std::shared_ptr<Connection>>::iterator;
 
   void remove(Place place);
+  [[nodiscard]] std::shared_ptr<Exchange> take_exchange();
+  /// Keeps an exchange that is over for a later request, unless its route still has it.
+  void recycle(std::shared_ptr<Exchange> exchange);
   /// Safe against connections that close meanwhile.
   void for_each(void (Connection::*action)());
   [[nodiscard]] bool short_of_memory() const { return buffered_bytes_ > limits_.buffered_bytes; }

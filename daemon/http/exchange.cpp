@@ -7,8 +7,18 @@
 
 #include "daemon/http/connection.hpp"
 #include "daemon/http/text.hpp"
+#include "daemon/http/wire.hpp"
+#include "daemon/net/buffers.hpp"
 
 namespace zabd::http {
+namespace {
+
+/// About what a request under way takes beyond its text.
+constexpr std::size_t exchange_overhead = 1024;
+/// A route keeps decoded copies of the target.
+constexpr std::size_t target_copies = 4;
+
+}  // namespace
 
 void Headers::add(std::string_view name, std::string_view value) {
   text_.append(name).append(value);
@@ -99,6 +109,53 @@ void Exchange::report(Progress progress) {
   progress_ = progress;
   if (progress != Progress::streaming) needs_room_ = false;
   if (connection_ != nullptr) connection_->wake();
+}
+
+bool Exchange::pour_into(std::string& output) {
+  std::string& body = reply.body;
+  const bool finished = progress_ == Progress::finished;
+  const bool whole = finished && !head_sent_;
+  if (!std::exchange(head_sent_, true)) {
+    if (!whole && request.http10) request.keep_alive = false;
+    append_head(output, request, reply, whole ? std::optional(body.size()) : std::nullopt);
+    if (request.method == std::string_view("HEAD")) return true;
+  }
+  if (whole || request.http10) {
+    output.append(body);
+  } else {
+    if (!body.empty()) append_chunk(output, body);
+    if (finished) append_chunk(output, {});
+  }
+  body.clear();
+  net::trim(body, large_bytes);
+  return finished;
+}
+
+std::size_t Exchange::weight() const {
+  return exchange_overhead + request.head_bytes() + target_copies * request.target.size() +
+         request.body.size() + reply.body.size() + held_bytes_;
+}
+
+void Exchange::detach() {
+  connection_ = nullptr;
+  produce_ = nullptr;
+  interrupt(Interruption::client_gone);
+}
+
+void Exchange::clear() {
+  request.method.clear();
+  request.target.clear();
+  request.headers.clear();
+  request.admitted = false;
+  reply.header_lines.clear();
+  for (std::string* body : {&request.body, &reply.body}) {
+    body->clear();
+    net::trim(*body);
+  }
+  progress_ = Progress::pending;
+  head_sent_ = false;
+  held_bytes_ = 0;
+  interruption_.reset();
 }
 
 }  // namespace zabd::http

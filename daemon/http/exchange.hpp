@@ -110,10 +110,19 @@ class Exchange {
 
  private:
   friend class Connection;
+  friend class ConnectionPool;
   enum class Progress : std::uint8_t { pending, streaming, finished, aborted };
 
   void report(Progress progress);
   void interrupt(Interruption cause);
+  /// Moves what there is of the reply to `output`, framed. True if that was the end of it.
+  bool pour_into(std::string& output);
+  /// About the memory that it takes, with what its route keeps.
+  [[nodiscard]] std::size_t weight() const;
+  /// From now on, answering does nothing.
+  void detach();
+  /// Makes a detached exchange fit for another request, with its small buffers.
+  void clear();
 
   Connection* connection_ = nullptr;
   Progress progress_ = Progress::pending;

@@ -5,29 +5,18 @@
 #include <chrono>
 #include <utility>
 
-#include "daemon/net/shedding.hpp"
-
 namespace zabd::zookeeper {
 namespace {
 
 constexpr std::size_t header_bytes = 8;
-/// The input buffer doubles from the first to the second, and beyond it only for a larger frame.
-constexpr std::size_t least_input_bytes = limits::kibibyte;
-constexpr std::size_t most_input_bytes = 64 * limits::kibibyte;
 
 /// For a client without a session to send its handshake, or to take what it is owed.
 constexpr Duration stall_timeout = std::chrono::seconds(10);
 /// For a client to take any of its replies or send more of a large request, while others wait for
 /// the memory that it holds; or to log in, while others wait for its place.
 constexpr Duration hurried_timeout = std::chrono::seconds(2);
-/// Less than this of a request is a trickle, and not progress.
-constexpr std::size_t progress_bytes = 16 * limits::kibibyte;
 /// For a client to close its side after ours.
 constexpr Duration parting_timeout = std::chrono::seconds(1);
-
-void trim(std::string& buffer, std::size_t tolerated) {
-  if (buffer.empty() && buffer.capacity() > tolerated) buffer.shrink_to_fit();
-}
 
 }  // namespace
 
@@ -51,10 +40,9 @@ void Connection::on_turn() {
 void Connection::on_read(std::size_t size) {
   reading_ = false;
   input_ended_ = size == 0;
-  if (unparsed_.size() % progress_bytes + size >= progress_bytes) stuck_ = {};
-  unparsed_ = {input_.data(), unparsed_.size() + size};
-  input_was_full_ = unparsed_.size() == input_.size();
-  input_was_idle_ = silent_ > limits::sweep_interval && size < least_input_bytes;
+  if (upload_.add(size)) stuck_ = {};
+  input_.on_read(size);
+  input_was_idle_ = silent_ > limits::sweep_interval && size < FrameReader::least_bytes;
   arrived_ = std::chrono::steady_clock::now();
   if (phase_ == Phase::serving && size > 0) note_life();
   advance(arrived_);
@@ -65,15 +53,9 @@ void Connection::on_written(std::size_t size) {
   // While we do not listen, a client shows life by reading. At other times that proves nothing:
   // the system takes notifications for a client that is long gone.
   if (backed_up_ || phase_ > Phase::serving) note_life();
-  if (is_full()) stuck_ = {};
-  sent_ += size;
-  if (sent_ < sending_.size()) {
-    start_write(std::string_view(sending_).substr(sent_));
-  } else {
-    sent_ = 0;
-    sending_.clear();
-    trim(sending_, limits::window_bytes);
-  }
+  if (holds_replies()) stuck_ = {};
+  if (const std::string_view rest = outgoing_.on_written(size); !rest.empty()) start_write(rest);
+  outgoing_.trim(limits::window_bytes);
   advance(std::chrono::steady_clock::now());
 }
 
@@ -87,7 +69,7 @@ void Connection::advance(Instant now) {
   if (phase_ >= Phase::ending) clean_up();
   if (phase_ == Phase::closed) return;
 
-  write_more();
+  if (const std::string_view bytes = outgoing_.begin_write(); !bytes.empty()) start_write(bytes);
   if (phase_ == Phase::ending && unsent() == 0) {
     if (input_ended_) return close();
     if (!std::exchange(output_ended_, true)) end_output();
@@ -99,20 +81,19 @@ void Connection::advance(Instant now) {
 }
 
 void Connection::take_greeting(Instant now) {
-  const std::optional<std::size_t> length = next_length();
-  if (length > limits::handshake_bytes) {
+  if (input_.next_length() > limits::handshake_bytes) {
     // Any four letters, an HTTP method's included, make a length far beyond the limit.
-    output_ = pool_.answer_word(unparsed_.substr(0, length_bytes), !identities_.objection());
+    output() = pool_.answer_word(input_.next_word(), !identities_.objection());
     return hang_up();
   }
-  if (!length || unparsed_.size() < length_bytes + *length) {
+  if (!input_.has_frame()) {
     if (input_ended_) hang_up();
     return;
   }
   if (!find_place()) return;
   phase_ = Phase::attaching;
   try {
-    session_.shake_hands(cut_frame(*length), now);
+    session_.shake_hands(take_frame(), now);
   } catch (const jute::DecodeError&) {
     hang_up();
   }
@@ -121,19 +102,19 @@ void Connection::take_greeting(Instant now) {
 void Connection::take_requests() {
   backed_up_ = false;
   while (phase_ == Phase::serving) {
-    const std::optional<std::size_t> length = next_length();
+    const std::optional<std::size_t> length = input_.next_length();
     const bool stranger = session_.on_probation();
     if (length > (stranger ? limits::identity_bytes : limits::frame_bytes)) {
       pool_.commons_.meters.zookeeper.count(metrics::Refusal::too_large);
       return finish();
     }
     if (length && *length < header_bytes) return finish();
-    if (!length || unparsed_.size() < length_bytes + *length) {
+    if (!input_.has_frame()) {
       return input_ended_ ? finish() : await_frame(length.value_or(0));
     }
     backed_up_ = !pipeline_.has_room() || (stranger && pipeline_.outstanding() > 0);
     if (backed_up_) return;
-    jute::Reader frame(cut_frame(*length));
+    jute::Reader frame(take_frame());
     const Header header{Xid{frame.read_int()}, OpCode{frame.read_int()}};
     if (stranger) {
       take_from_stranger(header, frame.rest());
@@ -167,7 +148,7 @@ void Connection::take_from_stranger(Header header, std::string_view body) {
     return check_login();
   }
   pool_.commons_.refuse(client_, metrics::Refusal::unauthenticated, *identities_.objection());
-  Reply(output_, header.xid, pool_.commons_.service.applied()).finish(Code::no_auth);
+  Reply(output(), header.xid, pool_.commons_.service.applied()).finish(Code::no_auth);
 }
 
 void Connection::check_login() {
@@ -189,65 +170,38 @@ void Connection::hang_up_if_revoked() {
   }
 }
 
-std::optional<std::size_t> Connection::next_length() const {
-  if (unparsed_.size() < length_bytes) return std::nullopt;
-  return static_cast<std::uint32_t>(jute::Reader(unparsed_).read_int());
-}
-
-std::string_view Connection::cut_frame(std::size_t length) {
-  const std::string_view frame = unparsed_.substr(length_bytes, length);
-  unparsed_.remove_prefix(length_bytes + length);
+std::string_view Connection::take_frame() {
   reserved_input_ = 0;
   ++traffic_.received;
-  return frame;
+  return input_.take_frame();
 }
 
 void Connection::read_more() {
   if (reading_ || input_ended_ || backed_up_ || phase_ == Phase::attaching) return;
   // A whole greeting waits for a place, and cannot be taken from under a read.
-  if (phase_ == Phase::greeting && unparsed_.size() >= length_bytes + next_length().value_or(0)) {
-    return;
-  }
+  if (phase_ == Phase::greeting && input_.has_frame()) return;
   if (phase_ > Phase::serving) {
-    unparsed_ = {};
+    input_.discard();
     reserved_input_ = 0;
   }
-  // Memory follows the bytes that have come, not the length that a frame claims.
-  const std::size_t kept = unparsed_.size();
-  std::size_t wanted = input_was_full_ ? 2 * input_.size() : input_.size();
-  if (kept == 0 && (input_was_idle_ || pool_.commons_.short_of_memory())) wanted = 0;
-  const std::size_t most = std::max(most_input_bytes, length_bytes + next_length().value_or(0));
-  if (unparsed_.data() != input_.data()) std::copy_n(unparsed_.begin(), kept, input_.data());
-  input_.resize(std::clamp(wanted, least_input_bytes, most));
-  if (input_.capacity() > 2 * input_.size()) input_.shrink_to_fit();
-  unparsed_ = {input_.data(), kept};
   reading_ = true;
-  start_read(std::span(input_).subspan(kept));
-}
-
-void Connection::write_more() {
-  if (!sending_.empty() || output_.empty()) return;
-  sending_.swap(output_);
-  start_write(sending_);
+  start_read(input_.make_space(input_was_idle_ || pool_.commons_.short_of_memory()));
 }
 
 void Connection::count_buffered_bytes() {
   const bool open = phase_ != Phase::closed;
-  // What has been sent of a buffer is held until all of it has.
-  const std::size_t unsent = open ? Link::unsent() + sent_ + pipeline_.withheld_bytes() : 0;
+  const std::size_t unsent = open ? outgoing_.held() + pipeline_.withheld_bytes() : 0;
   const std::size_t queued = open ? reserved_input_ + pipeline_.queued_bytes() : 0;
   pool_.commons_.unsent.adjust(std::exchange(counted_unsent_, unsent), unsent);
   pool_.commons_.queued.adjust(std::exchange(counted_queued_, queued), queued);
-  const std::size_t memory = open ? net::memory_of(input_) + net::memory_of(output_) +
-                                        net::memory_of(sending_) + pipeline_.memory_bytes() +
-                                        identities_.memory_bytes()
+  const std::size_t memory = open ? input_.memory() + outgoing_.memory() +
+                                        pipeline_.memory_bytes() + identities_.memory_bytes()
                                   : 0;
   pool_.commons_.buffered_bytes += memory - std::exchange(counted_memory_, memory);
 }
 
 void Connection::trim_buffers() {
-  trim(output_, limits::small_bytes);
-  trim(sending_, limits::small_bytes);
+  outgoing_.trim();
   pipeline_.trim();
 }
 
@@ -287,10 +241,10 @@ void Connection::sweep() {
 }
 
 void Connection::hurry_if_stuck() {
-  const bool holds_memory = is_full() || (reserved_input_ > 0 && !backed_up_);
+  const bool holds_memory = holds_replies() || (reserved_input_ > 0 && !backed_up_);
   stuck_ = holds_memory ? stuck_ + limits::sweep_interval : Duration::zero();
   const Commons& commons = pool_.commons_;
-  const bool in_the_way = (is_full() && commons.unsent.is_spent()) ||
+  const bool in_the_way = (holds_replies() && commons.unsent.is_spent()) ||
                           (counted_queued_ > 0 && commons.queued.is_spent());
   if (stuck_ <= hurried_timeout || !in_the_way) return;
   pool_.commons_.refuse(client_, metrics::Refusal::overloaded,
@@ -335,9 +289,7 @@ void Connection::close() {
   leave_session();
   phase_ = Phase::closed;
   disconnect(unsent() > 0);
-  std::string().swap(output_);
-  std::string().swap(sending_);
-  sent_ = 0;
+  outgoing_.discard();
   count_buffered_bytes();
   pool_.on_closed();
   wake();

@@ -3,13 +3,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <span>
-#include <string>
 #include <string_view>
 
+#include "daemon/net/buffers.hpp"
 #include "daemon/net/transport.hpp"
 #include "daemon/security/client.hpp"
 #include "daemon/zookeeper/connection_pool.hpp"
+#include "daemon/zookeeper/frame_reader.hpp"
 #include "daemon/zookeeper/identities.hpp"
 #include "daemon/zookeeper/link.hpp"
 #include "daemon/zookeeper/pipeline.hpp"
@@ -17,7 +17,7 @@
 
 namespace zabd::zookeeper {
 
-/// Cuts one client's bytes into frames, and decides when its connection ends.
+/// Decides when one client's frames are taken, and when its connection ends.
 class Connection : public net::Transport, public Link {
  public:
   Connection(ConnectionPool& pool, security::Client client);
@@ -57,11 +57,8 @@ class Connection : public net::Transport, public Link {
   void take_requests();
   /// The rest of a large frame is read only once there is room for all of it.
   void await_frame(std::size_t length);
-  /// The length that the next frame claims, once that much has arrived.
-  [[nodiscard]] std::optional<std::size_t> next_length() const;
-  std::string_view cut_frame(std::size_t length);
+  std::string_view take_frame();
   void read_more();
-  void write_more();
   void count_buffered_bytes();
   void trim_buffers();
 
@@ -76,6 +73,7 @@ class Connection : public net::Transport, public Link {
   void note_life();
   void sweep();
   void hurry_if_stuck();
+  [[nodiscard]] bool holds_replies() const { return outgoing_.held() > limits::small_bytes; }
   [[nodiscard]] Duration patience() const;
   void finish();
   void leave_session();
@@ -95,9 +93,7 @@ class Connection : public net::Transport, public Link {
   Pipeline pipeline_;
   Phase phase_ = Phase::greeting;
 
-  std::string input_;
-  /// The part of `input_` that has arrived and is not yet taken.
-  std::string_view unparsed_;
+  FrameReader input_;
   /// The length of the next frame, if that is large and has been given room.
   std::size_t reserved_input_ = 0;
   Instant arrived_;
@@ -109,11 +105,11 @@ class Connection : public net::Transport, public Link {
   Duration silent_{};
   /// For how long it has left a large request unfinished, or large replies unread.
   Duration stuck_{};
+  net::Headway upload_;
   /// Set while it holds one of the places for strangers.
   std::optional<Duration> stranger_for_;
 
   bool reading_ = false;
-  bool input_was_full_ = false;
   /// The last read brought little, after a pause.
   bool input_was_idle_ = false;
   /// The request in `input_` waits for room: in the pipeline if it is whole, or else to arrive.

@@ -83,10 +83,8 @@ void ConnectionPool::remove(Place place) {
 }
 
 void ConnectionPool::shed_load() {
-  const std::size_t budget = commons_.memory.buffers();
-  if (commons_.buffered_bytes <= 2 * budget) return;
   for (const auto& connection :
-       net::heaviest(connections_, commons_.buffered_bytes - budget * 3 / 2)) {
+       net::to_shed(connections_, commons_.buffered_bytes, commons_.memory.buffers())) {
     commons_.refuse(connection->client_, metrics::Refusal::overloaded,
                     security::shed_for(connection->buffered_bytes()));
     connection->close();

@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include "daemon/net/buffers.hpp"
 #include "daemon/zookeeper/limits.hpp"
 #include "daemon/zookeeper/protocol.hpp"
 #include "daemon/zookeeper/traffic.hpp"
@@ -34,8 +35,8 @@ class Link : public std::enable_shared_from_this<Link> {
   /// The session has ended, or cannot be renewed.
   virtual void on_session_lost() = 0;
 
-  [[nodiscard]] std::string& output() { return output_; }
-  [[nodiscard]] std::size_t unsent() const { return output_.size() + sending_.size() - sent_; }
+  [[nodiscard]] std::string& output() { return outgoing_.gathered(); }
+  [[nodiscard]] std::size_t unsent() const { return outgoing_.unsent(); }
   [[nodiscard]] bool is_full() const { return unsent() >= limits::unsent_bytes; }
 
   void count_notification() { ++traffic_.sent; }
@@ -59,10 +60,7 @@ class Link : public std::enable_shared_from_this<Link> {
   void expect_one_less() { --expected_; }
 
  protected:
-  /// Frames gather in `output_` while the transport has `sending_`.
-  std::string output_;
-  std::string sending_;
-  std::size_t sent_ = 0;
+  net::Outgoing outgoing_;
   std::size_t expected_ = 0;
   Traffic traffic_;
   LastReply last_reply_;

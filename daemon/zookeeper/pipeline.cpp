@@ -6,7 +6,7 @@
 
 #include <boost/describe/enum_to_string.hpp>
 
-#include "daemon/net/shedding.hpp"
+#include "daemon/net/buffers.hpp"
 
 namespace zabd::zookeeper {
 namespace {
@@ -217,7 +217,7 @@ void Pipeline::retire_head(Zxid zxid) {
     bodies_.erase(0, used);
     discarded_ += used;
   }
-  if (bodies_.empty() && bodies_.capacity() > limits::unsent_bytes) free_memory(bodies_);
+  net::trim(bodies_, limits::unsent_bytes);
   queue_.pop_front();
 }
 
@@ -269,7 +269,7 @@ std::size_t Pipeline::memory_bytes() const {
 }
 
 void Pipeline::trim() {
-  if (bodies_.empty() && bodies_.capacity() > limits::small_bytes) free_memory(bodies_);
+  net::trim(bodies_);
 }
 
 bool Pipeline::is_closing_session() const {

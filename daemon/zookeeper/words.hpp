@@ -35,7 +35,7 @@ struct Census {
   std::size_t watched_paths = 0;
 };
 
-/// ZooKeeper's four-letter words. Anyone may ask, so no answer holds a secret or a node's path.
+/// ZooKeeper's four-letter words. They need no login, so no answer holds a secret or a node's path.
 class Words {
  public:
   /// `config` must outlive this.

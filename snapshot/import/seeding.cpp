@@ -63,8 +63,9 @@ class Misfits {
   std::string lines_;
 };
 
-datatree::Digest write_tree(Seed& seed, const Destination& destination, const Progress& progress) {
-  Seedbed directory(destination);
+datatree::Digest write_tree(Seed& seed, const snapshot::Destination& destination,
+                            const Progress& progress) {
+  snapshot::Seedbed directory(destination);
   datatree::TreeBuilder builder;
   const auto total = static_cast<double>(seed.nodes.size());
   Misfits misfits;
@@ -82,15 +83,15 @@ datatree::Digest write_tree(Seed& seed, const Destination& destination, const Pr
   return rest.changes.digest;
 }
 
-void read_back(const Destination& destination, Zxid zxid, datatree::Digest digest) {
-  Seedbed directory(destination);
+void read_back(const snapshot::Destination& destination, Zxid zxid, datatree::Digest digest) {
+  snapshot::Seedbed directory(destination);
   const snapshot::LoadedState& state = directory.recovered().state;
   check(state.zxid == zxid && state.tree->digest() == digest,
         "an imported directory holds the tree that was written to it");
 }
 
 /// What a directory with a copied checkpoint holds besides.
-void read_metadata_back(const Destination& destination, Zxid zxid) {
+void read_metadata_back(const snapshot::Destination& destination, Zxid zxid) {
   snapshot::PosixDisk disk(destination.directory);
   const snapshot::MetadataFile metadata(
       disk, {.seat = {destination.member}, .protocol = destination.protocol});
@@ -100,9 +101,9 @@ void read_metadata_back(const Destination& destination, Zxid zxid) {
 /// Works on each destination at once. Every thread has ended by the time that this has.
 class InParallel {
  public:
-  InParallel(std::span<const Destination> destinations,
-             const std::function<void(const Destination&)>& work) {
-    for (const Destination& destination : destinations) {
+  InParallel(std::span<const snapshot::Destination> destinations,
+             const std::function<void(const snapshot::Destination&)>& work) {
+    for (const snapshot::Destination& destination : destinations) {
       tasks_.push_back(std::async(std::launch::async, work, destination));
     }
   }
@@ -119,17 +120,19 @@ class InParallel {
 }  // namespace
 
 // The checkpoint is the same for every member, so it is made and loaded only for the first.
-void plant(Seed seed, std::span<const Destination> destinations, const Progress& progress) {
-  const Destination& first = destinations.front();
+void plant(Seed seed, std::span<const snapshot::Destination> destinations,
+           const Progress& progress) {
+  const snapshot::Destination& first = destinations.front();
   const datatree::Digest digest = write_tree(seed, first, progress);
-  InParallel(destinations.subspan(1), [&](const Destination& other) {
+  InParallel(destinations.subspan(1), [&](const snapshot::Destination& other) {
     // With a digest that no records match, it is refused until it has the copy.
-    Seedbed(other).finish({.zxid = seed.zxid, .changes = {.digest = digest}}, seed.promises);
+    snapshot::Seedbed(other).finish({.zxid = seed.zxid, .changes = {.digest = digest}},
+                                    seed.promises);
     copy_checkpoint(first.directory, other.directory);
   }).finish();
 
   progress("Reading them back", 0);
-  InParallel flushing(destinations.subspan(1), [&](const Destination& other) {
+  InParallel flushing(destinations.subspan(1), [&](const snapshot::Destination& other) {
     flush_checkpoint(other.directory);
     read_metadata_back(other, seed.zxid);
   });

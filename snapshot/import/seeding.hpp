@@ -6,8 +6,8 @@
 #include "common/ids.hpp"
 #include "common/time.hpp"
 #include "snapshot/import/input.hpp"
-#include "snapshot/import/seedbed.hpp"
 #include "snapshot/import/source_tree.hpp"
+#include "snapshot/seedbed.hpp"
 
 namespace zabd::importer {
 
@@ -24,6 +24,7 @@ struct Seed {
 /// Makes each a new data directory. The first is read back as its member will read it, and the
 /// others' checkpoints are compared with its. The seed's nodes are freed as zabd's are made.
 /// Throws std::runtime_error, also for nodes that zabd cannot hold.
-void plant(Seed seed, std::span<const Destination> destinations, const Progress& progress);
+void plant(Seed seed, std::span<const snapshot::Destination> destinations,
+           const Progress& progress);
 
 }  // namespace zabd::importer

@@ -37,6 +37,19 @@ class Crowd(ExitStack):
     def zookeeper(self, count):
         return [self.enter_context(zk_wire.Client(self.member)) for _ in range(count)]
 
+    def hammer(self, client, sent):
+        """But this one sends again and again, and takes its replies, as fast as it can."""
+        def repeat(step):
+            with suppress(OSError):
+                for _ in range(100_000):
+                    if step() == b"":
+                        return
+
+        threads = self.enter_context(ThreadPoolExecutor(2))
+        self.callback(client.shutdown, socket.SHUT_RDWR)
+        threads.submit(repeat, lambda: client.sendall(sent))
+        threads.submit(repeat, lambda: client.recv(MEBIBYTE))
+
 
 def send_to_all(clients, sent):
     for client in clients:
@@ -97,8 +110,20 @@ def unread_notifications(crowd):
     await_refusals(crowd.member, "zookeeper")
 
 
+def endless_pipelines(crowd):
+    before = crowd.member.status()["zxid"]
+    for request in zk_wire.set_data("/dir", bytes(100)), zk_wire.get("/dir"):
+        for client in crowd.zookeeper(2):
+            crowd.hammer(client.socket, client.encode(request) * 5_000)
+    for request in b"PUT /v1/nodes/dir", b"GET /v1/nodes/dir?children":
+        for _ in range(2):
+            client = crowd.enter_context(socket.create_connection(("127.0.0.1", crowd.member.port)))
+            crowd.hammer(client, (request + b" HTTP/1.1\r\n\r\n") * 5_000)
+    wait_until(lambda: crowd.member.status()["zxid"] > before + 10_000, "the flood is under way")
+
+
 @pytest.mark.parametrize("flood", [
-    unfinished_bodies, unread_values, unread_listings, unread_transactions,
+    endless_pipelines, unfinished_bodies, unread_values, unread_listings, unread_transactions,
     unread_streams_and_waits, unfinished_frames, unread_replies_behind_writes,
     unread_notifications])
 def test_a_crowd_costs_bounded_memory_starves_no_bystander_and_causes_no_election(

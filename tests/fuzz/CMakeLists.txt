@@ -1,11 +1,11 @@
 set(sources
   apply_target.cpp checkpoint_targets.cpp http_target.cpp importer_seeds.cpp importer_target.cpp
-  libfuzzer_hooks.cpp log_target.cpp lone_member.cpp peer_target.cpp pieces.cpp sample_history.cpp
-  scratch.cpp twin_trees.cpp zookeeper_seeds.cpp zookeeper_target.cpp
+  libfuzzer_hooks.cpp log_target.cpp peer_target.cpp pieces.cpp sample_history.cpp
+  twin_trees.cpp zookeeper_seeds.cpp zookeeper_target.cpp
   # The rest of its library is sockets, and slow to compile.
   ${PROJECT_SOURCE_DIR}/daemon/peer/greeting.cpp)
 set(libraries
-  zabd_http zabd_import zabd_import_zookeeper zabd_quorum zabd_setup zabd_test_support
+  zabd_http zabd_import zabd_import_zookeeper zabd_lone_member zabd_quorum zabd_setup
   zabd_zookeeper Boost::json PkgConfig::xxhash Snappy::snappy)
 add_compile_definitions(ZABD_FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures")
 

@@ -14,9 +14,9 @@
 #include "snapshot/storage.hpp"
 #include "tests/fuzz/pieces.hpp"
 #include "tests/fuzz/sample_history.hpp"
-#include "tests/fuzz/scratch.hpp"
 #include "tests/fuzz/targets.hpp"
 #include "tests/fuzz/twin_trees.hpp"
+#include "tests/support/scratch.hpp"
 #include "tests/support/simulated_disk.hpp"
 
 namespace zabd::fuzz {
@@ -163,7 +163,7 @@ Inputs checkpoint_seeds() {
 Inputs backup_seeds() {
   Inputs seeds = checkpoint_seeds();
   seeds.push_back(seeds.front() + make_piece(raw_chunk));
-  seeds.push_back(make_piece(raw_file, read_file(ZABD_FIXTURES "/format-1.backup")));
+  seeds.push_back(make_piece(raw_file, testing::read_file(ZABD_FIXTURES "/format-1.backup")));
   return seeds;
 }
 

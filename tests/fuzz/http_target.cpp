@@ -1,13 +1,10 @@
-// Each piece is a request on a connection of its own; see client_tags.hpp. The connections stay
+// Each piece is a request on a connection of its own; see client_script.hpp. The connections stay
 // open to the end, so that later requests wake those that wait.
 
 #include <algorithm>
 #include <cstddef>
-#include <deque>
-#include <functional>
 #include <initializer_list>
 #include <memory>
-#include <utility>
 #include <vector>
 
 #include <boost/json/parse.hpp>
@@ -16,54 +13,21 @@
 #include "common/check.hpp"
 #include "daemon/http/connection.hpp"
 #include "daemon/http/router.hpp"
-#include "daemon/http/scheduler.hpp"
 #include "daemon/http/session_handle.hpp"
-#include "tests/fuzz/client_tags.hpp"
-#include "tests/fuzz/lone_member.hpp"
+#include "tests/fuzz/client_script.hpp"
 #include "tests/fuzz/pieces.hpp"
 #include "tests/fuzz/sample_history.hpp"
 #include "tests/fuzz/targets.hpp"
-#include "tests/fuzz/wired.hpp"
+#include "tests/support/lone_member.hpp"
+#include "tests/support/manual_scheduler.hpp"
+#include "tests/support/wired.hpp"
 
 namespace zabd::fuzz {
 namespace {
 
-using HttpClient = Wired<http::Connection>;
+using HttpClient = testing::Wired<http::Connection>;
 
 constexpr std::string_view blank_line = "\r\n\r\n";
-
-class ManualScheduler final : public http::Scheduler {
- public:
-  void soon(std::function<void()> job) override { jobs_.push_back(std::move(job)); }
-
-  http::Alarm after(Duration /*delay*/, std::function<void()> ring) override {
-    auto alarm = std::make_unique<Timer>();
-    alarm->ring = std::make_shared<std::function<void()>>(std::move(ring));
-    rings_.emplace_back(alarm->ring);
-    return alarm;
-  }
-
-  /// False if there were none.
-  bool run_jobs() {
-    const std::deque<std::function<void()>> due = std::exchange(jobs_, {});
-    for (const auto& job : due) job();
-    return !due.empty();
-  }
-
-  void ring_all() {
-    for (const auto& weak : std::exchange(rings_, {})) {
-      if (const auto ring = weak.lock()) (*ring)();
-    }
-  }
-
- private:
-  struct Timer final : datatree::Subscription {
-    std::shared_ptr<std::function<void()>> ring;
-  };
-
-  std::deque<std::function<void()>> jobs_;
-  std::vector<std::weak_ptr<std::function<void()>>> rings_;
-};
 
 std::string with_content_length(std::string_view request) {
   const std::size_t head = std::min(request.find(blank_line), request.size());
@@ -97,7 +61,7 @@ bool check_reply(std::string_view reply) {
 
 class HttpScene {
  public:
-  explicit HttpScene(bool guarded) : member_(guarded) {}
+  explicit HttpScene(testing::LoneMember& member) : member_(member) {}
 
   void play(Piece piece) {
     const auto client = std::make_shared<HttpClient>(pool_, security::Client{{"10.0.0.7", 1}});
@@ -137,8 +101,8 @@ class HttpScene {
     for (pump(); member_.take_turn();) pump();
   }
 
-  LoneMember member_;
-  ManualScheduler scheduler_;
+  testing::LoneMember& member_;
+  testing::ManualScheduler scheduler_;
   http::Router router_{member_.facilities(), scheduler_};
   http::ConnectionPool pool_{router_, {}, member_.facilities().meters.http.connections};
   std::vector<std::shared_ptr<HttpClient>> clients_;
@@ -161,15 +125,12 @@ std::string requests_of(std::uint8_t tag, std::initializer_list<SampleRequest> r
 }  // namespace
 
 bool fuzz_http(std::string_view input) {
-  const std::vector<Piece> pieces = split_pieces(input);
-  HttpScene scene(!pieces.empty() && (pieces.front().tag & client_tag::guarded) != 0);
-  for (const Piece piece : pieces) scene.play(piece);
-  return scene.finish();
+  return play_script<HttpScene>(input);
 }
 
 Inputs http_seeds() {
   const std::string session = http::handle_text(sample_session);
-  const std::string admin = fmt::format("Authorization: Bearer {}", sample_admin_token);
+  const std::string admin = fmt::format("Authorization: Bearer {}", testing::sample_admin_token);
   const std::string ann = "Authorization: Basic YW5uOnNlY3JldA==";
   return {
       requests_of(0, {{"GET /v1/watch/a?recursive", "", "Accept: text/event-stream"},

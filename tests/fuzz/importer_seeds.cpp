@@ -5,13 +5,14 @@
 #include "daemon/zookeeper/protocol.hpp"
 #include "snapshot/import/source_tree.hpp"
 #include "tests/fuzz/importer_pieces.hpp"
-#include "tests/fuzz/jute_record.hpp"
 #include "tests/fuzz/pieces.hpp"
 #include "tests/fuzz/targets.hpp"
+#include "tests/support/jute_record.hpp"
 
 namespace zabd::fuzz {
 namespace {
 
+using testing::jute_record;
 constexpr std::int64_t first_epoch = std::int64_t{1} << 32U;
 constexpr std::int64_t source_session = 77;
 
@@ -47,10 +48,11 @@ std::string log_pieces(std::string_view name, std::int64_t zxid) {
   const std::string set = jute_record("/b", "new", 1);
   std::string pieces = file_piece(name, jute_record(std::string("ZKLG"), 2, 0L));
   for (const std::string& transaction :
-       {jute_record(connect, 4'000), jute_record(create, "/b", "data", open_jute_acl, false, 3),
-        jute_record(create2, "/b/e", -1, open_jute_acl, true, 1),
-        jute_record(create_container, "/b/c", "", open_jute_acl, 2),
-        jute_record(create_ttl, "/b/t", "", open_jute_acl, 3, 900L),
+       {jute_record(connect, 4'000),
+        jute_record(create, "/b", "data", testing::open_jute_acl, false, 3),
+        jute_record(create2, "/b/e", -1, testing::open_jute_acl, true, 1),
+        jute_record(create_container, "/b/c", "", testing::open_jute_acl, 2),
+        jute_record(create_ttl, "/b/t", "", testing::open_jute_acl, 3, 900L),
         jute_record(multi, 1, set_data, std::string_view(set)),
         jute_record(set_acl, "/b", 1, 1, "x509", "CN=bob", 1), jute_record(error, -101),
         jute_record(remove, "/b/c"), jute_record(close_session, 1, "/b/e", 2, 99L)}) {

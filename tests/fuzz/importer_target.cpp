@@ -20,17 +20,18 @@
 #include "snapshot/import/adaptation.hpp"
 #include "snapshot/import/input.hpp"
 #include "snapshot/import/recovery.hpp"
-#include "snapshot/import/seedbed.hpp"
 #include "snapshot/import/seeding.hpp"
+#include "snapshot/seedbed.hpp"
 #include "tests/fuzz/importer_pieces.hpp"
-#include "tests/fuzz/jute_record.hpp"
 #include "tests/fuzz/pieces.hpp"
-#include "tests/fuzz/scratch.hpp"
 #include "tests/fuzz/targets.hpp"
+#include "tests/support/jute_record.hpp"
+#include "tests/support/scratch.hpp"
 
 namespace zabd::fuzz {
 namespace {
 
+using testing::jute_record;
 std::int64_t adler_of(std::string_view bytes) {
   return importer::extend_adler32(importer::empty_adler32, bytes);
 }
@@ -105,7 +106,7 @@ void check_imported(const importer::SourceTree::Nodes& nodes, const datatree::Da
 
 bool import_data(const std::filesystem::path& source) {
   const importer::Progress progress = [](std::string_view, double) {};
-  const importer::Destination destination{source / "data", MemberId{1}, "zab"};
+  const snapshot::Destination destination{source / "data", MemberId{1}, "zab"};
   importer::Findings findings;
   importer::Seed seed{.now = WallTime(Duration(1'700'000'000'000))};
   try {
@@ -122,15 +123,16 @@ bool import_data(const std::filesystem::path& source) {
   } catch (const std::runtime_error&) {
     return false;
   }
-  check_imported(seed.nodes, *importer::Seedbed(destination).recovered().state.tree);
+  check_imported(seed.nodes, *snapshot::Seedbed(destination).recovered().state.tree);
   return true;
 }
 
 }  // namespace
 
 bool fuzz_importer(std::string_view input) {
-  const Scratch source;
-  for (const auto& [name, bytes] : files_in(input)) write_file(source.path() / name, bytes);
+  const testing::Scratch source;
+  for (const auto& [name, bytes] : files_in(input))
+    testing::write_file(source.path() / name, bytes);
   const bool has_data = std::filesystem::exists(source.path() / "version-2");
   return has_data ? import_data(source.path()) : import_configuration(source.path());
 }

@@ -15,8 +15,8 @@
 #include <fmt/core.h>
 
 #include "tests/fuzz/pieces.hpp"
-#include "tests/fuzz/scratch.hpp"
 #include "tests/fuzz/targets.hpp"
+#include "tests/support/scratch.hpp"
 
 namespace zabd::fuzz {
 namespace {
@@ -55,7 +55,8 @@ extern "C" int LLVMFuzzerInitialize(const int* count, char*** values) {
   if (const auto directory = option_value(arguments, "--write-seeds=")) {
     std::size_t written = 0;
     for (const std::string& seed : chosen_target->seeds()) {
-      write_file(std::filesystem::path(*directory) / fmt::format("seed-{}", ++written), seed);
+      testing::write_file(std::filesystem::path(*directory) / fmt::format("seed-{}", ++written),
+                          seed);
     }
   }
   return 0;

@@ -9,8 +9,8 @@
 #include <gtest/gtest.h>
 
 #include "tests/fuzz/pieces.hpp"
-#include "tests/fuzz/scratch.hpp"
 #include "tests/fuzz/targets.hpp"
+#include "tests/support/scratch.hpp"
 
 namespace zabd::fuzz {
 namespace {
@@ -58,7 +58,7 @@ TEST(FuzzFindings, BreakNoPromiseAnyMore) {
   for (const Target& target : targets) {
     for (const auto& file : std::filesystem::directory_iterator(ZABD_FINDINGS)) {
       if (file.path().extension().native().substr(1) != target.name) continue;
-      target.run(read_file(file.path()));
+      target.run(testing::read_file(file.path()));
       ++replayed;
     }
   }

@@ -3,15 +3,16 @@
 #include <string>
 
 #include "daemon/zookeeper/protocol.hpp"
-#include "tests/fuzz/client_tags.hpp"
-#include "tests/fuzz/jute_record.hpp"
+#include "tests/fuzz/client_script.hpp"
 #include "tests/fuzz/pieces.hpp"
 #include "tests/fuzz/sample_history.hpp"
 #include "tests/fuzz/targets.hpp"
+#include "tests/support/jute_record.hpp"
 
 namespace zabd::fuzz {
 namespace {
 
+using testing::jute_record;
 using zookeeper::OpCode;
 
 std::string handshake(const datatree::SessionHandle& session = {}) {
@@ -38,7 +39,7 @@ std::string part_head(OpCode op) {
 Inputs zookeeper_seeds() {
   using enum OpCode;
   const auto node = [](std::string_view path, std::int32_t mode) {
-    return jute_record(path, "data", open_jute_acl, mode);
+    return jute_record(path, "data", testing::open_jute_acl, mode);
   };
   const std::string make_a = jute_record(create, node("/a", 0));
   const std::string login = jute_record(auth, 0, "digest", "ann:secret");

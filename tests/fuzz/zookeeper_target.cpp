@@ -1,4 +1,4 @@
-// Each piece is a frame from one of a few clients; see client_tags.hpp.
+// Each piece is a frame from one of a few clients; see client_script.hpp.
 
 #include <algorithm>
 #include <array>
@@ -13,16 +13,16 @@
 #include "daemon/zookeeper/connection_pool.hpp"
 #include "daemon/zookeeper/limits.hpp"
 #include "daemon/zookeeper/protocol.hpp"
-#include "tests/fuzz/client_tags.hpp"
-#include "tests/fuzz/lone_member.hpp"
+#include "tests/fuzz/client_script.hpp"
 #include "tests/fuzz/pieces.hpp"
 #include "tests/fuzz/targets.hpp"
-#include "tests/fuzz/wired.hpp"
+#include "tests/support/lone_member.hpp"
+#include "tests/support/wired.hpp"
 
 namespace zabd::fuzz {
 namespace {
 
-using ZooKeeperClient = Wired<zookeeper::Connection>;
+using ZooKeeperClient = testing::Wired<zookeeper::Connection>;
 
 /// Takes the whole frames off the front of `stream`.
 std::vector<std::string_view> take_frames(std::string_view& stream) {
@@ -70,8 +70,8 @@ bool check_replies(const ZooKeeperClient& client) {
 
 class ZooKeeperScene {
  public:
-  explicit ZooKeeperScene(bool guarded)
-      : member_(guarded), pool_(member_.facilities(), client_tag::client + 1) {}
+  explicit ZooKeeperScene(testing::LoneMember& member)
+      : member_(member), pool_(member_.facilities(), client_tag::client + 1) {}
 
   void play(Piece piece) {
     std::shared_ptr<ZooKeeperClient>& client = clients_.at(piece.tag & client_tag::client);
@@ -122,7 +122,7 @@ class ZooKeeperScene {
     member_.let_pass(beats * zookeeper::limits::sweep_interval);
   }
 
-  LoneMember member_;
+  testing::LoneMember& member_;
   zookeeper::ConnectionPool pool_;
   std::array<std::shared_ptr<ZooKeeperClient>, client_tag::client + 1> clients_;
 };
@@ -130,10 +130,7 @@ class ZooKeeperScene {
 }  // namespace
 
 bool fuzz_zookeeper(std::string_view input) {
-  const std::vector<Piece> pieces = split_pieces(input);
-  ZooKeeperScene scene(!pieces.empty() && (pieces.front().tag & client_tag::guarded) != 0);
-  for (const Piece piece : pieces) scene.play(piece);
-  return scene.finish();
+  return play_script<ZooKeeperScene>(input);
 }
 
 }  // namespace zabd::fuzz

@@ -1,2 +1,5 @@
-add_library(zabd_test_support simulated_disk.cpp)
+add_library(zabd_test_support scratch.cpp simulated_disk.cpp)
 target_link_libraries(zabd_test_support PUBLIC zabd_snapshot)
+
+add_library(zabd_lone_member lone_member.cpp)
+target_link_libraries(zabd_lone_member PUBLIC zabd_metrics zabd_security zabd_test_support)

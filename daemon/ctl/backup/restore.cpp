@@ -23,8 +23,8 @@
 #include "daemon/ctl/stop_signals.hpp"
 #include "datatree/path.hpp"
 #include "quorum/promises.hpp"
-#include "snapshot/import/seedbed.hpp"
 #include "snapshot/layout.hpp"
+#include "snapshot/seedbed.hpp"
 
 namespace zabd::ctl {
 namespace {
@@ -102,8 +102,8 @@ struct Restored {
   std::size_t sessions_ended = 0;
 };
 
-Restored plant_backup(const RestoreOptions& options, const importer::Destination& destination) {
-  importer::Seedbed directory(destination);
+Restored plant_backup(const RestoreOptions& options, const snapshot::Destination& destination) {
+  snapshot::Seedbed directory(destination);
   const snapshot::Backup backup =
       read_backup(options.file, "Restoring", [&](std::string_view chunk) { directory.add(chunk); });
   const Zxid start = starting_point(backup, options.after_epoch.value_or(0));

@@ -16,9 +16,9 @@
 #include "daemon/ctl/backup/local_member.hpp"
 #include "daemon/ctl/failure.hpp"
 #include "daemon/ctl/stop_signals.hpp"
-#include "snapshot/import/seedbed.hpp"
 #include "snapshot/layout.hpp"
 #include "snapshot/posix_file.hpp"
+#include "snapshot/seedbed.hpp"
 
 namespace zabd::ctl {
 namespace {
@@ -90,7 +90,7 @@ void salvage(const config::Config& member, BackupOutput& output) {
   const ScratchDirectory copy(output.directory());
   copy_data_directory(member.data_dir, copy.path());
   try {
-    importer::Seedbed directory({copy.path(), member.id, member.protocol});
+    snapshot::Seedbed directory({copy.path(), member.id, member.protocol});
     snapshot::Recovered& recovered = directory.recovered();
     if (!recovered.entries.empty()) directory.storage().write_checkpoint(replay_log(recovered));
     const auto reader = directory.storage().read_snapshot();

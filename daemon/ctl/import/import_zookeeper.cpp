@@ -123,7 +123,7 @@ void configure(std::vector<config::Config>& members, const FreshDirectory& outpu
 
 void write_data(importer::Seed seed, std::span<const config::Config> members,
                 const FreshDirectory& output, const importer::Progress& progress) {
-  std::vector<importer::Destination> destinations;
+  std::vector<snapshot::Destination> destinations;
   destinations.reserve(members.size());
   for (const config::Config& member : members) {
     destinations.push_back(

@@ -1,6 +1,7 @@
 // Storage on a real directory, with LevelDB.
 
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 #include <thread>
@@ -9,13 +10,15 @@
 #include <fcntl.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <leveldb/db.h>
 #include <sys/fsuid.h>
 #include <unistd.h>
 
+#include "snapshot/durable_env.hpp"
 #include "snapshot/posix_disk.hpp"
+#include "tests/support/scratch.hpp"
 #include "tests/support/simulated_disk.hpp"
 #include "tests/unit/snapshot/member.hpp"
-#include "tests/unit/snapshot/scratch.hpp"
 
 namespace zabd::snapshot {
 namespace {
@@ -35,8 +38,8 @@ class RealDirectory : public ::testing::Test {
     });
   }
 
-  Scratch scratch;
-  fs::path root = scratch.path;
+  zabd::testing::Scratch scratch;
+  fs::path root = scratch.path();
 };
 
 TEST_F(RealDirectory, IsCreatedWithItsParentsForItsOwnerAlone) {
@@ -185,6 +188,28 @@ TEST_F(RealDatabase, ADamagedTableIsRefusedAndNeverRepaired) {
     EXPECT_THAT(start_error(),
                 AllOf(HasSubstr("state-0000000001: "), HasSubstr("regains its vote")));
   }
+}
+
+// Without paranoid checks, a compaction would copy the damage under new checksums.
+TEST_F(RealDatabase, ALenientOpenLeavesADamagedTableAsItIs) {
+  member.start();
+  zero(".ldb", 20, 20);
+  const fs::path table = file_ending(".ldb");
+  const std::string damaged = zabd::testing::read_file(table);
+
+  PosixDisk directory(table.parent_path());
+  DurableEnv env(directory, *leveldb::Env::Default());
+  env.forbid_compactions();
+  leveldb::Options options;
+  options.env = &env;
+  ASSERT_TRUE(leveldb::Env::Default()->NewLogger(root / "diary", &options.info_log).ok());
+  const std::unique_ptr<leveldb::Logger> diary(options.info_log);
+  leveldb::DB* opened = nullptr;
+  ASSERT_TRUE(leveldb::DB::Open(options, directory.path_of(""), &opened).ok());
+  std::unique_ptr<leveldb::DB>(opened)->CompactRange(nullptr, nullptr);
+
+  ASSERT_TRUE(fs::exists(table));
+  EXPECT_EQ(zabd::testing::read_file(table), damaged);
 }
 
 TEST_F(RealDatabase, ACutManifestIsRefusedBeforeAnyTableIsRemoved) {

@@ -14,9 +14,9 @@
 
 #include "snapshot/layout.hpp"
 #include "snapshot/posix_disk.hpp"
+#include "tests/support/scratch.hpp"
 #include "tests/unit/snapshot/level_disk.hpp"
 #include "tests/unit/snapshot/member.hpp"
-#include "tests/unit/snapshot/scratch.hpp"
 
 namespace zabd::snapshot {
 namespace {
@@ -184,12 +184,12 @@ TEST_F(Rot, InAnyOfLevelDbsFilesIsRefusedOrHarmless) {
 
 TEST_F(Rot, InAnyFileOfARealDirectoryIsRefusedOrHarmless) {
   const auto start_from = [&](const Image& image) {
-    const Scratch scratch;
+    const zabd::testing::Scratch scratch;
     for (const auto& [path, bytes] : image) {
-      std::filesystem::create_directories((scratch.path / path).parent_path());
-      PosixFile(scratch.path / path, O_WRONLY | O_CREAT).write(0, bytes);
+      std::filesystem::create_directories((scratch.path() / path).parent_path());
+      PosixFile(scratch.path() / path, O_WRONLY | O_CREAT).write(0, bytes);
     }
-    PosixDisk disk(scratch.path);
+    PosixDisk disk(scratch.path());
     expect_refused_or_whole(disk);
   };
   Image image = image_of(sound);

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace zabd::fuzz {
+namespace zabd::testing {
 
 /// A new temporary directory, which goes with this object.
 class Scratch {
@@ -23,4 +23,4 @@ class Scratch {
 [[nodiscard]] std::string read_file(const std::filesystem::path& file);
 void write_file(const std::filesystem::path& file, std::string_view bytes);
 
-}  // namespace zabd::fuzz
+}  // namespace zabd::testing

@@ -1,4 +1,4 @@
-#include "tests/fuzz/lone_member.hpp"
+#include "tests/support/lone_member.hpp"
 
 #include <cstddef>
 #include <string>
@@ -10,10 +10,9 @@
 #include "daemon/config/config.hpp"
 #include "daemon/security/gate.hpp"
 #include "datatree/validation.hpp"
-#include "tests/fuzz/sample_history.hpp"
-#include "tests/fuzz/scratch.hpp"
+#include "tests/support/scratch.hpp"
 
-namespace zabd::fuzz {
+namespace zabd::testing {
 namespace {
 
 /// Small enough for an input to outrun.
@@ -36,11 +35,11 @@ struct Surroundings {
   std::optional<security::Gate> gate;
 };
 
-Facilities facilities_of(LoneMember& member, metrics::Meters& meters, bool guarded) {
+Facilities facilities_of(LoneMember& member, metrics::Meters& meters, LoneSettings settings) {
   static Surroundings open(false);
   static Surroundings closed(true);
-  Surroundings& chosen = guarded ? closed : open;
-  return {chosen.config, member, member, *chosen.gate, meters};
+  Surroundings& chosen = settings.requires_authentication ? closed : open;
+  return {chosen.config, member, member, *chosen.gate, meters, settings.memory};
 }
 
 struct StalledStream final : SnapshotStream {
@@ -49,11 +48,9 @@ struct StalledStream final : SnapshotStream {
 
 }  // namespace
 
-LoneMember::LoneMember(bool requires_authentication)
-    : facilities_(facilities_of(*this, meters_, requires_authentication)),
-      watches_(short_history_bytes, applied_) {
-  apply(sample_stories().front().front(), {});
-}
+LoneMember::LoneMember(LoneSettings settings)
+    : facilities_(facilities_of(*this, meters_, settings)),
+      watches_(short_history_bytes, applied_) {}
 
 bool LoneMember::take_turn() {
   const std::deque<std::function<void()>> due = std::exchange(jobs_, {});
@@ -69,10 +66,13 @@ void LoneMember::let_pass(Duration elapsed) {
 std::optional<datatree::Error> LoneMember::write(const datatree::Request& request,
                                                  WriteHandler handler) {
   if (auto error = datatree::validate_bounds(request)) return error;
+  if (is_full && !tree_.remembers(request)) {
+    return datatree::Error{datatree::ErrorCode::no_space, "the member is full"};
+  }
   jobs_.emplace_back([this, bytes = codec::encode(request), handler = std::move(handler)] {
-    const datatree::Outcome* outcome = &apply(bytes, {});
+    const datatree::Outcome* outcome = &apply(bytes);
     while (!outcome->error && !outcome->continuation.empty()) {
-      outcome = &apply(std::string(outcome->continuation), {});
+      outcome = &apply(std::string(outcome->continuation));
     }
     handler(*outcome);
   });
@@ -85,8 +85,7 @@ void LoneMember::await_fresh(DoneHandler handler) {
 
 void LoneMember::keep_alive(const datatree::SessionHandle& session, DoneHandler handler) {
   jobs_.emplace_back([this, session, handler = std::move(handler)] {
-    const auto found = tree_.find_session(session.id);
-    if (found && found->handle == session) return handler(std::nullopt);
+    if (tree_.find_session(session)) return handler(std::nullopt);
     handler(datatree::Error{datatree::ErrorCode::no_session, "the session is unknown"});
   });
 }
@@ -110,4 +109,4 @@ const datatree::Outcome& LoneMember::apply(std::string_view request, Duration el
   return outcome;
 }
 
-}  // namespace zabd::fuzz
+}  // namespace zabd::testing

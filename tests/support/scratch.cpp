@@ -1,4 +1,4 @@
-#include "tests/fuzz/scratch.hpp"
+#include "tests/support/scratch.hpp"
 
 #include <cstdlib>
 #include <fstream>
@@ -6,10 +6,10 @@
 
 #include "common/check.hpp"
 
-namespace zabd::fuzz {
+namespace zabd::testing {
 
 Scratch::Scratch() {
-  std::string name = std::filesystem::temp_directory_path() / "zabd-fuzz-XXXXXX";
+  std::string name = std::filesystem::temp_directory_path() / "zabd-test-XXXXXX";
   check(mkdtemp(name.data()) != nullptr, "a temporary directory can be made");
   path_ = name;
 }
@@ -26,4 +26,4 @@ void write_file(const std::filesystem::path& file, std::string_view bytes) {
   check((stream << bytes).flush().good(), "the file can be written");
 }
 
-}  // namespace zabd::fuzz
+}  // namespace zabd::testing

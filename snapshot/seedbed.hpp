@@ -10,7 +10,7 @@
 #include "snapshot/posix_disk.hpp"
 #include "snapshot/storage.hpp"
 
-namespace zabd::importer {
+namespace zabd::snapshot {
 
 struct Destination {
   std::filesystem::path directory;
@@ -19,20 +19,20 @@ struct Destination {
 };
 
 /// A data directory, opened as its member would open it. If it is new, it can be given a state
-/// that comes from elsewhere. Throws snapshot::StorageError.
+/// that comes from elsewhere. Throws StorageError.
 class Seedbed {
  public:
   explicit Seedbed(const Destination& destination);
 
   /// What it held when it was opened.
-  [[nodiscard]] snapshot::Recovered& recovered() { return recovered_; }
-  [[nodiscard]] snapshot::Storage& storage() { return storage_; }
+  [[nodiscard]] Recovered& recovered() { return recovered_; }
+  [[nodiscard]] Storage& storage() { return storage_; }
 
   /// Takes whole encoded RecordChanges. A second thread stores them while the caller makes more.
   void add(std::string_view records);
   /// `rest` has the last changes, and the zxid and digest of the whole. Until this returns, a
   /// member refuses the directory. `promises` are for store_promises.
-  void finish(snapshot::Checkpoint rest, std::string_view promises);
+  void finish(Checkpoint rest, std::string_view promises);
 
  private:
   /// Each part costs a flush.
@@ -40,13 +40,13 @@ class Seedbed {
 
   void await_writing();
 
-  snapshot::PosixDisk disk_;
-  snapshot::Recovered recovered_;
-  snapshot::Storage storage_;
+  PosixDisk disk_;
+  Recovered recovered_;
+  Storage storage_;
   std::string gathered_;
   std::string being_written_;
   /// Last, since its destructor waits for a thread that uses the others.
   std::future<void> writing_;
 };
 
-}  // namespace zabd::importer
+}  // namespace zabd::snapshot

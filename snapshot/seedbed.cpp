@@ -1,13 +1,12 @@
-#include "snapshot/import/seedbed.hpp"
+#include "snapshot/seedbed.hpp"
 
 #include <utility>
 
-namespace zabd::importer {
+namespace zabd::snapshot {
 
 Seedbed::Seedbed(const Destination& destination)
     : disk_(destination.directory),
-      storage_(disk_, {}, snapshot::present_owner(destination.member, destination.protocol),
-               recovered_) {}
+      storage_(disk_, {}, present_owner(destination.member, destination.protocol), recovered_) {}
 
 void Seedbed::add(std::string_view records) {
   if (gathered_.append(records).size() < part_bytes) return;
@@ -17,7 +16,7 @@ void Seedbed::add(std::string_view records) {
   writing_ = std::async(std::launch::async, [this] { storage_.write_records(being_written_); });
 }
 
-void Seedbed::finish(snapshot::Checkpoint rest, std::string_view promises) {
+void Seedbed::finish(Checkpoint rest, std::string_view promises) {
   await_writing();
   rest.changes.records.insert(0, gathered_);
   storage_.write_checkpoint(rest);
@@ -29,4 +28,4 @@ void Seedbed::await_writing() {
   if (writing_.valid()) writing_.get();
 }
 
-}  // namespace zabd::importer
+}  // namespace zabd::snapshot

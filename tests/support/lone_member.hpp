@@ -14,21 +14,31 @@
 #include "datatree/data_tree.hpp"
 #include "datatree/watches.hpp"
 
-namespace zabd::fuzz {
+namespace zabd::testing {
 
 inline constexpr std::string_view sample_admin_token = "the-administrators-token";
 
+struct LoneSettings {
+  bool requires_authentication = false;
+  MemoryBudget memory{};
+};
+
 /// What a front end needs: a real tree, with watches and a gate, and no replication or disk.
-/// It starts with `sample_session` open. The gate knows the user ann:secret.
+/// The gate knows the user ann:secret.
 class LoneMember final : public member::Service, public Snapshots {
  public:
-  explicit LoneMember(bool requires_authentication);
+  explicit LoneMember(LoneSettings settings = {});
+
+  /// Writes get no_space, but for retries that the tree remembers.
+  bool is_full = false;
 
   [[nodiscard]] const Facilities& facilities() const { return facilities_; }
   /// Answers all that has been asked. False if there was nothing.
   bool take_turn();
   /// Has the next turn do what is due after that much time.
   void let_pass(Duration elapsed);
+  /// An encoded request, at once.
+  const datatree::Outcome& apply(std::string_view request, Duration elapsed = {});
 
   std::optional<datatree::Error> write(const datatree::Request& request,
                                        WriteHandler handler) override;
@@ -46,8 +56,6 @@ class LoneMember final : public member::Service, public Snapshots {
   std::unique_ptr<SnapshotStream> open() override;
 
  private:
-  const datatree::Outcome& apply(std::string_view request, Duration elapsed);
-
   metrics::Meters meters_;
   Facilities facilities_;
   datatree::DataTree tree_;
@@ -56,4 +64,4 @@ class LoneMember final : public member::Service, public Snapshots {
   std::deque<std::function<void()>> jobs_;
 };
 
-}  // namespace zabd::fuzz
+}  // namespace zabd::testing

@@ -1,7 +1,5 @@
 // What a real socket cannot show quickly: timeouts, memory bounds, and how writes are batched.
 
-#include "daemon/http/connection.hpp"
-
 #include <algorithm>
 #include <memory>
 #include <optional>
@@ -12,16 +10,21 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "daemon/http/connection.hpp"
+#include "tests/support/wired.hpp"
+
 namespace zabd::http {
 namespace {
 
 using namespace std::chrono_literals;
-using testing::AllOf;
-using testing::ElementsAre;
-using testing::EndsWith;
-using testing::HasSubstr;
-using testing::IsEmpty;
-using testing::SizeIs;
+using ::testing::AllOf;
+using ::testing::ElementsAre;
+using ::testing::EndsWith;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+using ::testing::SizeIs;
+using testing::SocketState;
+using Client = testing::Wired<Connection>;
 
 constexpr std::string_view get = "GET / HTTP/1.1\r\n\r\n";
 constexpr std::string_view put_head = "PUT / HTTP/1.1\r\nContent-Length: 500000\r\n\r\n";
@@ -41,53 +44,7 @@ class Inbox final : public Application {
   }
 };
 
-/// A connection with the test in the client's place.
-class Client final : public Connection {
- public:
-  using Connection::Connection;
-  enum class State : std::uint8_t { open, closed, reset };
-
-  State state = State::open;
-
-  void send(std::string_view bytes) {
-    while (!bytes.empty() && !space_.empty()) {
-      const std::span<char> space = std::exchange(space_, {});
-      const std::size_t size = bytes.copy(space.data(), space.size());
-      bytes.remove_prefix(size);
-      on_read(size);
-    }
-  }
-
-  void hang_up() {
-    if (!std::exchange(space_, {}).empty()) on_read(0);
-  }
-
-  void take_turns() {
-    while (std::exchange(turn_due_, false)) on_turn();
-  }
-
-  /// Takes all that the server has to say, as the writes that carried it.
-  std::vector<std::string> receive() {
-    std::vector<std::string> writes;
-    for (take_turns(); !offered_.empty(); take_turns()) {
-      on_written(writes.emplace_back(std::exchange(offered_, {})).size());
-    }
-    return writes;
-  }
-
- private:
-  void start_read(std::span<char> space) override { space_ = space; }
-  void start_write(std::string_view bytes) override { offered_ = bytes; }
-  void request_turn() override { turn_due_ = true; }
-  void end_output() override {}
-  void disconnect(bool reset) override { state = reset ? State::reset : State::closed; }
-
-  std::span<char> space_;
-  std::string_view offered_;
-  bool turn_due_ = false;
-};
-
-class Connections : public testing::Test {
+class Connections : public ::testing::Test {
  protected:
   std::shared_ptr<Client> connect() {
     auto client = std::make_shared<Client>(pool);
@@ -147,17 +104,17 @@ TEST_F(Connections, AnAbortedStreamResetsTheConnection) {
   EXPECT_THAT(client->receive(), ElementsAre(EndsWith("\r\n\r\npart")));
   exchange.abort();
   EXPECT_THAT(client->receive(), IsEmpty());
-  EXPECT_EQ(client->state, Client::State::reset);
+  EXPECT_EQ(client->state, SocketState::reset);
 }
 
 TEST_F(Connections, AnIdleClientIsDroppedButNotOneThatWaitsForUs) {
   const auto waiting = connect();
   waiting->send(get);
   pass(limits.idle_timeout);
-  EXPECT_EQ(client->state, Client::State::open);
+  EXPECT_EQ(client->state, SocketState::open);
   pass(1s);
-  EXPECT_EQ(client->state, Client::State::closed);
-  EXPECT_EQ(waiting->state, Client::State::open);
+  EXPECT_EQ(client->state, SocketState::closed);
+  EXPECT_EQ(waiting->state, SocketState::open);
 }
 
 TEST_F(Connections, ATrickleIsDroppedButNotASlowUpload) {
@@ -169,8 +126,8 @@ TEST_F(Connections, ATrickleIsDroppedButNotASlowUpload) {
     steady->send(std::string(1000, 'x'));
     pass(1s);
   }
-  EXPECT_EQ(client->state, Client::State::closed);
-  EXPECT_EQ(steady->state, Client::State::open);
+  EXPECT_EQ(client->state, SocketState::closed);
+  EXPECT_EQ(steady->state, SocketState::open);
 }
 
 TEST_F(Connections, AClientThatTakesNoReplyIsDroppedWithItsProducer) {
@@ -181,7 +138,7 @@ TEST_F(Connections, AClientThatTakesNoReplyIsDroppedWithItsProducer) {
   inbox.exchanges.at(0)->flush();
   client->take_turns();
   pass(limits.stall_timeout + 1s);
-  EXPECT_EQ(client->state, Client::State::reset);
+  EXPECT_EQ(client->state, SocketState::reset);
   EXPECT_EQ(held.use_count(), 1);
 }
 
@@ -202,8 +159,8 @@ TEST_F(Connections, WhenMemoryIsShortSlowReadersGoSooner) {
   client->take_turns();
   const auto idle = connect();
   pass(limits.hurried_timeout + 1s);
-  EXPECT_EQ(client->state, Client::State::reset);
-  EXPECT_EQ(idle->state, Client::State::open);
+  EXPECT_EQ(client->state, SocketState::reset);
+  EXPECT_EQ(idle->state, SocketState::open);
 }
 
 TEST_F(Connections, WhenMemoryIsShortLargeHeadsAreRefused) {
@@ -242,7 +199,7 @@ TEST_F(Connections, AtTwiceTheBudgetThoseThatHoldMostAreDropped) {
     inbox.exchanges.at(index)->hold(held[index]);
     clients[index]->take_turns();
   }
-  EXPECT_EQ(clients[1]->state, Client::State::reset);
+  EXPECT_EQ(clients[1]->state, SocketState::reset);
   EXPECT_EQ(open, 2U);
 }
 
@@ -251,7 +208,7 @@ TEST_F(Connections, AWaitLearnsOnceThatItsClientHasGoneThoughAnotherRequestIsHel
   client->send(std::string(get).append(get));
   std::vector<Interruption> causes;
   inbox.exchanges.at(0)->on_interruption([&](Interruption cause) { causes.push_back(cause); });
-  client->hang_up();
+  client->leave();
   pool.drain([] {});
   client->take_turns();
   EXPECT_THAT(causes, ElementsAre(Interruption::client_gone));

@@ -8,7 +8,7 @@
 #include "common/ids.hpp"
 #include "common/jute.hpp"
 
-namespace zabd::fuzz {
+namespace zabd::testing {
 
 /// Encodes the fields as ZooKeeper does. A std::string stands for fields that are encoded already.
 template <class... Fields>
@@ -36,4 +36,4 @@ template <class... Fields>
 
 inline const std::string open_jute_acl = jute_record(1, 31, "world", "anyone");
 
-}  // namespace zabd::fuzz
+}  // namespace zabd::testing

@@ -1,1 +1,0 @@
-zabd_test(http SOURCES connection_test.cpp LIBRARIES zabd_http)
