@@ -6,7 +6,7 @@ install(FILES zabd.tmpfiles DESTINATION lib/tmpfiles.d RENAME zabd.conf)
 install(FILES alerts.yml DESTINATION share/zabd)
 install(FILES ../README.md DESTINATION share/doc/zabd)
 install(DIRECTORY ../docs DESTINATION share/doc/zabd)
-install(FILES ensemble.yaml joiner.yaml zabd.yaml DESTINATION share/doc/zabd/conf)
+install(FILES alerts.yml ensemble.yaml joiner.yaml zabd.yaml DESTINATION share/doc/zabd/conf)
 # These are compiled into the programs, and their licences ask that the notices go along.
 foreach(package libabsl-dev libcli11-dev libleveldb-dev libsnappy-dev libxxhash-dev libyaml-cpp-dev)
   install(FILES /usr/share/doc/${package}/copyright DESTINATION share/doc/zabd/notices

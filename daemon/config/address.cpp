@@ -43,7 +43,7 @@ std::uint16_t parse_port(std::string_view text) {
 }
 
 bool covers(const Address& wide, const Address& narrow) {
-  const bool ipv6 = narrow.host.find(':') != std::string::npos;
+  const bool ipv6 = is_ipv6(narrow.host);
   if (wide.host == "localhost") return narrow.host == "127.0.0.1" || narrow.host == "::1";
   return wide.host == "::" || (wide.host == "0.0.0.0" && !ipv6);
 }
@@ -51,7 +51,7 @@ bool covers(const Address& wide, const Address& narrow) {
 }  // namespace
 
 std::optional<std::string> canonical_host(std::string_view text) {
-  if (text.find(':') != std::string_view::npos) return canonical_ipv6(text);
+  if (is_ipv6(text)) return canonical_ipv6(text);
   if (!is_name(text)) return std::nullopt;
   std::string host = absl::AsciiStrToLower(std::string(text));
   // The resolver would take "0" for the wildcard and "10.0.0.010" for 10.0.0.8.
@@ -73,7 +73,7 @@ Address Address::parse(std::string_view text) {
   std::string_view host = text.substr(0, colon);
   if (host.starts_with('[') && host.ends_with(']')) {
     host = host.substr(1, host.size() - 2);
-  } else if (host.find(':') != std::string_view::npos) {
+  } else if (is_ipv6(host)) {
     throw std::invalid_argument(R"(write HOST:PORT with one port, or "[HOST]:PORT" for IPv6)");
   }
   const std::optional<std::string> canonical = canonical_host(host);
@@ -82,8 +82,7 @@ Address Address::parse(std::string_view text) {
 }
 
 std::string Address::text() const {
-  return host.find(':') == std::string::npos ? fmt::format("{}:{}", host, port)
-                                             : fmt::format("[{}]:{}", host, port);
+  return is_ipv6(host) ? fmt::format("[{}]:{}", host, port) : fmt::format("{}:{}", host, port);
 }
 
 bool Address::is_loopback() const {

@@ -26,6 +26,11 @@ struct Address {
   [[nodiscard]] bool overlaps(const Address& other) const;
 };
 
+/// Of a host as Address holds it.
+[[nodiscard]] inline bool is_ipv6(std::string_view host) {
+  return host.find(':') != std::string_view::npos;
+}
+
 /// The one spelling of a host name or IP literal. Empty if `text` is neither.
 [[nodiscard]] std::optional<std::string> canonical_host(std::string_view text);
 

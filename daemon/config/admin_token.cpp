@@ -1,17 +1,16 @@
 #include "daemon/config/admin_token.hpp"
 
 #include <algorithm>
-#include <cerrno>
-#include <system_error>
+#include <stdexcept>
 
 #include <absl/strings/ascii.h>
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include "daemon/config/config.hpp"
 #include "daemon/config/secret.hpp"
 #include "daemon/config/typed_text.hpp"
+#include "snapshot/posix_file.hpp"
 
 namespace zabd::config {
 namespace {
@@ -20,18 +19,16 @@ constexpr std::size_t min_token_characters = 16;
 
 /// Under another name first, so that a crash cannot leave part of a token.
 void create_token_file(const std::filesystem::path& file) {
-  const std::string line = new_secret() + '\n';
   const std::string draft = file.string() + ".new";
-  unlink(draft.c_str());
-  const int descriptor = open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-  errno = descriptor < 0 ? errno : ENOSPC;  // A short write sets none.
-  const bool created = descriptor >= 0 &&
-                       write(descriptor, line.data(), line.size()) == std::ssize(line) &&
-                       fsync(descriptor) == 0 && rename(draft.c_str(), file.c_str()) == 0;
-  const std::error_code error(errno, std::generic_category());
-  if (descriptor >= 0) close(descriptor);
-  if (!created) {
-    throw ConfigError(fmt::format("cannot create {}: {}", file.string(), error.message()));
+  try {
+    std::filesystem::remove(draft);
+    snapshot::PosixFile written(draft, O_WRONLY | O_CREAT | O_EXCL);
+    written.write(0, new_secret() + '\n');
+    written.sync();
+    std::filesystem::rename(draft, file);
+    snapshot::PosixFile(file.parent_path(), O_DIRECTORY).sync_names();
+  } catch (const std::runtime_error& error) {
+    throw ConfigError(fmt::format("cannot create the admin token: {}", error.what()));
   }
 }
 

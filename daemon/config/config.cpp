@@ -305,7 +305,12 @@ Config load(const std::filesystem::path& file, const SecretsPrefix& secrets_pref
   if (const auto* set = find(top, "request_timeout")) config.request_timeout = read_timeout(*set);
   if (const auto* set = find(top, "retained_log")) config.retained_log_bytes = read_size(*set);
   if (const auto* set = find(top, "max_memory")) config.max_memory = read_mebibytes(*set, 256);
-  if (const auto* set = find(top, "max_data")) config.max_data = read_mebibytes(*set, 1);
+  if (const auto* set = find(top, "max_data")) {
+    config.max_data = read_mebibytes(*set, 1);
+    if (config.max_memory && config.max_data >= config.max_memory) {
+      set->fail("max_data must be less than max_memory, since the data is held in memory");
+    }
+  }
   read_access(top, secrets_prefix, config);
   read_ensemble(top, secrets_prefix, config);
   if (const auto* set = find(top, "other_secret_file")) {

@@ -36,7 +36,6 @@ class Setting {
       const std::optional<std::filesystem::path>& prefix = {}) const;
 
   [[nodiscard]] const std::string& name() const { return name_; }
-  [[nodiscard]] int line() const { return line_; }
   [[noreturn]] void fail(std::string_view cause) const;
   /// Fails with the setting's name and value, then `problem`.
   [[noreturn]] void reject(std::string_view problem) const;

@@ -14,16 +14,6 @@
 namespace zabd::config {
 namespace {
 
-/// Identities are compared as text, so only the one spelling of a hash will do.
-bool is_digest_identity(const std::string& line) {
-  const std::size_t colon = line.find(':');
-  if (colon == 0 || colon == std::string::npos) return false;
-  const std::string written = line.substr(colon + 1);
-  std::string hash;
-  return absl::Base64Unescape(written, &hash) && hash.size() == SHA_DIGEST_LENGTH &&
-         absl::Base64Escape(hash) == written && !absl::ascii_isspace(line[colon - 1]);
-}
-
 std::string without_comment(std::string line) {
   const std::size_t hash_sign = line.find('#', line.find(':'));
   if (hash_sign != std::string::npos) line.resize(hash_sign);
@@ -32,6 +22,15 @@ std::string without_comment(std::string line) {
 }
 
 }  // namespace
+
+bool is_digest_identity(const std::string& text) {
+  const std::size_t colon = text.find(':');
+  if (colon == 0 || colon == std::string::npos) return false;
+  const std::string written = text.substr(colon + 1);
+  std::string hash;
+  return absl::Base64Unescape(written, &hash) && hash.size() == SHA_DIGEST_LENGTH &&
+         absl::Base64Escape(hash) == written && !absl::ascii_isspace(text[colon - 1]);
+}
 
 std::vector<std::string> read_users(const std::filesystem::path& file) {
   std::istringstream lines;

@@ -75,7 +75,7 @@ function health() {
   }
   if (status.ready) return [`Member ${status.id} · ${status.role}`, "good", ""];
   return [`Member ${status.id} · not ready`, "warn",
-    `Not ready: ${status.waiting_for}. You see this member's own copy, which may be behind.`];
+    `Waiting for ${status.waiting_for}. You see this member's own copy, which may be behind.`];
 }
 
 function showHealth() {

@@ -16,9 +16,9 @@ add_executable(
   # Running other programs.
   process/guard.cpp process/health_check.cpp process/process_group.cpp process/supervisor.cpp
   # The commands, which know neither sockets nor the syntax of the command line.
-  commands/ensemble.cpp commands/lock.cpp commands/members.cpp commands/nodes.cpp
-  commands/register.cpp commands/services.cpp commands/transfer.cpp commands/tree.cpp
-  commands/watch.cpp)
+  commands/ensemble.cpp commands/export.cpp commands/import.cpp commands/lock.cpp
+  commands/members.cpp commands/nodes.cpp commands/register.cpp commands/services.cpp
+  commands/tree.cpp commands/watch.cpp)
 target_compile_definitions(zabctl PRIVATE ZABD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(
   zabctl PRIVATE zabd_config zabd_datatree zabd_import zabd_import_zookeeper zabd_net zabd_printable

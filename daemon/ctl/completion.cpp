@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "daemon/ctl/failure.hpp"
+#include "daemon/ctl/output.hpp"
 
 namespace zabd::ctl {
 namespace {
@@ -17,20 +18,16 @@ std::string choices_in(const std::string& type) {
   return type.find('|') == std::string::npos ? "" : absl::StrReplaceAll(type, {{"|", " "}});
 }
 
-/// The same in all three shells, as long as the text has no backslash before a quote.
-std::string shell_word(const std::string& text) {
-  return fmt::format("'{}'", absl::StrReplaceAll(text, {{"'", R"('\'')"}}));
-}
-
 /// `path` is the names of the commands that lead to `command`, and its own.
 void add_bash_case(std::string& script, const CommandSummary& command, const std::string& path) {
   std::string valued;
   std::string files = names_a_file(command.argument_type()) ? " ARGUMENT" : "";
   for (const OptionSummary& option : command.options) {
     if (option.type.empty()) continue;
-    valued +=
+    const std::string names =
         fmt::format(" --{}{}{}", option.name, option.letter.empty() ? "" : " -", option.letter);
-    if (names_a_file(option.type)) files += fmt::format(" --{}", option.name);
+    valued += names;
+    if (names_a_file(option.type)) files += names;
   }
   script += fmt::format(
       "    '{}')\n      commands='{}' choices='{}'\n      options='{}'\n      valued='{} ' "

@@ -15,9 +15,14 @@
 
 namespace zabd::ctl {
 
+Descriptor open_input(std::string_view file) {
+  return Descriptor(file == standard_stream
+                        ? dup(STDIN_FILENO)
+                        : open(std::string(file).c_str(), O_RDONLY | O_CLOEXEC));
+}
+
 std::string read_bytes(std::string_view file, std::size_t limit) {
-  const Descriptor source(file == standard_input ? dup(STDIN_FILENO)
-                                                 : open(std::string(file).c_str(), O_RDONLY));
+  const Descriptor source = open_input(file);
   const auto unreadable = [&] {
     return bad_input("cannot read {}: {}", input_name(file), std::strerror(errno));
   };
@@ -60,7 +65,7 @@ std::string read_credential(std::string_view file, std::string_view noun) {
 }
 
 std::string_view input_name(std::string_view file) {
-  return file == standard_input ? "standard input" : file;
+  return file == standard_stream ? "standard input" : file;
 }
 
 }  // namespace zabd::ctl

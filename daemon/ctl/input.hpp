@@ -6,11 +6,15 @@
 #include <string_view>
 
 #include "daemon/config/typed_text.hpp"
+#include "daemon/ctl/descriptor.hpp"
 
 namespace zabd::ctl {
 
-/// As a file name.
-inline constexpr std::string_view standard_input = "-";
+/// As a file name: standard input or output.
+inline constexpr std::string_view standard_stream = "-";
+
+/// Negative, with errno set, if the file cannot be opened.
+[[nodiscard]] Descriptor open_input(std::string_view file);
 
 /// Every byte of a file. Throws Failure if it cannot be read or holds more than `limit`.
 [[nodiscard]] std::string read_bytes(std::string_view file,

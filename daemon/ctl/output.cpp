@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
 #include "daemon/ctl/failure.hpp"
@@ -16,6 +17,10 @@ std::string duration_text(Duration span) {
 
 std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string shell_word(const std::string& text) {
+  return fmt::format("'{}'", absl::StrReplaceAll(text, {{"'", R"('\'')"}}));
 }
 
 std::string json_line(std::string_view json) {

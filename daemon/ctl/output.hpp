@@ -13,6 +13,8 @@ namespace zabd::ctl {
 [[nodiscard]] std::string duration_text(Duration span);
 /// "1 node", "2 nodes".
 [[nodiscard]] std::string counted(std::size_t count, std::string_view noun);
+/// Quoted for bash and zsh; for fish too, unless it has a backslash before a quote.
+[[nodiscard]] std::string shell_word(const std::string& text);
 /// What print_json prints.
 [[nodiscard]] std::string json_line(std::string_view json);
 

@@ -3,6 +3,7 @@
 #include <string>
 #include <utility>
 
+#include "daemon/config/users.hpp"
 #include "daemon/http/access.hpp"
 #include "daemon/http/json_reader.hpp"
 #include "daemon/http/node_json.hpp"
@@ -38,6 +39,12 @@ datatree::AclEntry acl_entry_of(const boost::json::value& item) {
   fields.allow_only(std::to_array<std::string_view>({"scheme", "id", "perms"}));
   datatree::AclEntry entry{.scheme = std::string(fields.required_text("scheme"))};
   entry.id = entry.scheme == "auth" ? fields.text("id").value_or("") : fields.required_text("id");
+  // Nobody could match it. The message leaves it out, since it may be a password.
+  if (entry.scheme == "digest" && !config::is_digest_identity(entry.id)) {
+    throw bad_request(
+        "a digest id must be USER:HASH, with the base64 SHA-1 of USER:PASSWORD; it cannot be a "
+        "password, or the x that hides a hash from those without the admin permission");
+  }
   if (!fields.has("perms")) throw bad_request("the field 'perms' is missing");
   for (const std::string_view name : strings_in(item.get_object(), "perms")) {
     entry.permissions = either(entry.permissions, permission_named(name));

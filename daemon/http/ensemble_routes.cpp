@@ -138,8 +138,9 @@ void get_readiness(Call& call) {
   const member::Status status = call.backend.service.status();
   if (status.ready) return affirm(call, "ready");
   // A probe that learns the truth has not been refused.
-  call.send_error(Failure(datatree::ErrorCode::no_leader,
-                          fmt::format("this member is not ready: {}", status.waiting_for)));
+  call.send_error(
+      Failure(datatree::ErrorCode::no_leader,
+              fmt::format("this member is not ready: it waits for {}", status.waiting_for)));
 }
 
 }  // namespace zabd::http

@@ -9,4 +9,9 @@ namespace zabd::http {
 /// granted the claim or dropped it.
 void request_lock(Call& call, const datatree::Acquire& acquire);
 
+/// The NAME of a call to /v1/locks/NAME.
+[[nodiscard]] inline std::string_view lock_name(Call& call) {
+  return call.names("/v1/locks/NAME", 1).front();
+}
+
 }  // namespace zabd::http

@@ -69,9 +69,11 @@ void watch_node(Call& call);
 
 // lock_routes.cpp
 void acquire_lock(Call& call);
+void release_lock(Call& call);
+
+// lock_listing_routes.cpp
 void list_locks(Call& call);
 void get_lock(Call& call);
-void release_lock(Call& call);
 
 // registration_routes.cpp
 void register_instance(Call& call);

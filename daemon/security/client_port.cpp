@@ -4,9 +4,9 @@
 
 #include <fmt/core.h>
 #include <netinet/tcp.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 
+#include "daemon/metrics/resources.hpp"
 #include "daemon/net/client_address.hpp"
 
 namespace zabd::security {
@@ -15,9 +15,7 @@ namespace {
 /// One front end's half of the descriptors that the log, the checkpoints and the peers leave.
 std::size_t descriptor_share() {
   constexpr std::size_t reserved = 200;
-  rlimit files{};
-  getrlimit(RLIMIT_NOFILE, &files);
-  const std::size_t all = files.rlim_cur;
+  const std::size_t all = metrics::most_descriptors();
   return (all - std::min(reserved, all / 2)) / 2;
 }
 

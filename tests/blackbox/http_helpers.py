@@ -1,6 +1,5 @@
 """What the tests of sessions, watches, locks, services and ACLs share."""
 
-import base64
 import http.client
 import json
 import secrets
@@ -31,10 +30,6 @@ def new_key():
 
 def new_session(http, ttl="10m"):
     return http.post(f"/v1/sessions?ttl={ttl}").expect(201).json["session"]
-
-
-def basic(credential):
-    return {"Authorization": "Basic " + base64.b64encode(credential.encode()).decode()}
 
 
 def admin(member):

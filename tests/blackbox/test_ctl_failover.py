@@ -154,3 +154,14 @@ def test_an_admin_token_finds_its_member(trio, root):
                    trio[3].data_dir / "admin.token") == b""
     fail(5, Zabctl([trio[1], trio[2]]), "get", root, "--token-file",
          trio[3].data_dir / "admin.token")
+
+
+def test_status_shows_all_members_though_only_one_knows_the_token(trio):
+    token = "--token-file", trio[3].data_dir / "admin.token"
+    done = Zabctl(trio)("status", "--json", *token)
+    assert done.returncode == 0
+    report = json.loads(done.stdout)
+    assert [member["state"] for member in report["members"]] == ["connected", "connected", "ready"]
+    assert [each["message"] for each in report["unreachable"]] == [
+        f"{member.address} refuses these credentials" for member in (trio[1], trio[2])]
+    assert "admin token" in fail(5, Zabctl([trio[1], trio[2]]), "status", *token)

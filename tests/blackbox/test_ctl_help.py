@@ -14,6 +14,8 @@ COMPLETE = {
     "bash": ["bash", "--norc", "-c", """
         source <(zabctl completion bash)
         COMP_WORDS=(zabctl "$@") COMP_CWORD=$#
+        # Readline is the one that lists files, if it is told to.
+        compopt() { [[ $* == '-o default' ]] && compgen -f -- "${COMP_WORDS[-1]}"; }
         _zabctl
         printf '%s\\n' "${COMPREPLY[@]}"
         """, "bash"],
@@ -83,3 +85,5 @@ def test_completion(ctl, shell, tmp_path):
     assert complete("backup", "veri") == {"verify"}
     assert complete("certificate", "client", "a", "--da") == {"--days"}
     assert complete("completion", "z") == {"zsh"}
+    (tmp_path / "unique").touch()
+    assert any("unique" in hit for hit in complete("init", "-o", f"{tmp_path}/uni"))

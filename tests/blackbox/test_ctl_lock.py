@@ -163,6 +163,12 @@ def test_the_group_dies_in_time_without_the_guard_too(ctl, contend, fault, ttl, 
     assert (holder.wait(), successor.wait()) == (code, 0)
 
 
+def test_renewals_that_a_paused_guard_never_read_do_not_hide_the_loss(ctl, contend):
+    holder = contend(ctl, "echo $PPID; exec sleep 120", "--ttl", "4s")
+    os.kill(int(holder.await_lines(1)[0]), signal.SIGSTOP)
+    assert holder.wait() == 119 and "lost the lock" in holder.errors
+
+
 def test_the_command_dies_in_time_when_zabctl_is_cut_off(new_ensemble, name, contend):
     ensemble = new_ensemble(3)
     leader, only_link = ensemble.leader(), ensemble.followers()[0]

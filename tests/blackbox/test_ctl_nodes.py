@@ -99,7 +99,11 @@ def test_listings(ctl, solo, root):
     assert succeed(ctl, "tree", "--depth", "1", root).decode() == f"{root}\n├── a\n└── b\n"
     stat = dict(line.split() for line in succeed(ctl, "get", "--stat", root).decode().splitlines())
     assert (stat["num_children"], stat["ctime"][-1]) == ("2", "Z")
-    assert json.loads(succeed(ctl, "get", "--json", root)) == solo.http.get(f"/v1/nodes{root}").json
+    last = solo.http.put(f"/v1/nodes{root}/b/z", "later").json["zxid"]
+    for command, query in ("get", ""), ("ls", "?children"):
+        printed = json.loads(succeed(ctl, command, "--json", root))
+        assert printed.pop("zxid") >= last
+        assert printed == solo.http.get(f"/v1/nodes{root}{query}").json
 
 
 def test_text_cannot_control_the_terminal(ctl, root):

@@ -1,6 +1,7 @@
 """Real members whose files are damaged, or whose writes and flushes fail."""
 
 import os
+import re
 import subprocess
 
 import pytest
@@ -29,6 +30,25 @@ def tables_of(member):
 def checkpoint(member):
     """A backup begins with one."""
     member.http.get("/v1/backup", member.admin()).expect(200)
+
+
+def trace(member, *options):
+    """Has the member start under strace, and returns the file that will list its calls."""
+    if subprocess.run(["strace", "-D", "-o", os.devnull, "true"]).returncode != 0:
+        pytest.skip("this system does not let strace trace its own child")
+    calls = member.log_file.with_suffix(".calls")
+    member.command = ["strace", "-D", "-f", "--seccomp-bpf", "-o", calls, *options, *member.command]
+    return calls
+
+
+def test_a_new_admin_token_is_durable_before_the_member_goes_on(new_ensemble):
+    ensemble = new_ensemble(1, start=False)
+    calls = trace(ensemble[1], "--decode-fds=path", "--trace=/sync$,/^rename,listen")
+    ensemble.start()
+    before, renaming, after = re.search(
+        r"(.*)\n(.*rename.*admin.token.*)\n(.*)", calls.read_text()).groups()
+    assert "sync(" in before and "admin.token.new>" in before and renaming.endswith("= 0")
+    assert "sync(" in after and f"<{ensemble[1].data_dir}>" in after
 
 
 def test_a_damaged_member_heals_by_the_advice_that_it_gives(new_ensemble):
@@ -109,15 +129,11 @@ def level_files(extension):
     pytest.param(level_files("ldb"), "fdatasync", 1, "EIO", id="compaction flush"),
 ])
 def test_one_failed_call_stops_the_member_and_loses_no_write(new_ensemble, files, call, nth, error):
-    if subprocess.run(["strace", "-D", "-o", os.devnull, "true"]).returncode != 0:
-        pytest.skip("this system does not let strace trace its own child")
     ensemble = new_ensemble(1, start=False)
     member = ensemble[1]
     plain = member.command
-    member.command = [
-        "strace", "-D", "-f", "--seccomp-bpf", "-o", member.log_file.with_suffix(".calls"),
-        f"--trace={call}", f"--inject={call}:error={error}:when={nth}",
-        *(f"--trace-path={member.data_dir / file}" for file in files), *plain]
+    trace(member, f"--trace={call}", f"--inject={call}:error={error}:when={nth}",
+          *(f"--trace-path={member.data_dir / file}" for file in files))
     ensemble.start()
 
     value = os.urandom(LARGE)

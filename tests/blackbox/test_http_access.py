@@ -7,10 +7,11 @@ import stat
 
 import pytest
 
-from http_helpers import (LONG, Stream, admin, basic, message, outlasts, transact, wakes,
+from harness.tls import basic
+from http_helpers import (LONG, Stream, admin, message, outlasts, transact, wakes,
                           zxid_header)
 
-ANN, BOB = basic("ann:pass:word"), basic("bob:other")
+ANN, BOB = basic("ann", "pass:word"), basic("bob", "other")
 ANN_ID = "ann:" + base64.b64encode(hashlib.sha1(b"ann:pass:word").digest()).decode()
 ALL = ["read", "write", "create", "delete", "admin"]
 ONLY_ANN = [{"scheme": "digest", "id": ANN_ID, "perms": ALL}]
@@ -65,6 +66,8 @@ def test_the_client_address_counts(http, root, node, network, status):
     ([{**ANYONE[0], "scheme": "galaxy"}], ""), ([{**ANYONE[0], "perms": "read"}], "'perms'"),
     ([{**ANYONE[0], "perms": ["raed"]}], "did you mean 'read'?"),
     ([{"scheme": "world", "id": "anyone"}], "'perms' is missing"),
+    ([{**ONLY_ANN[0], "id": "ann:x"}], "the x that hides a hash"),
+    ([{**ONLY_ANN[0], "id": "ann:secret"}], "cannot be a password"),
 ])
 def test_a_bad_acl_changes_nothing(http, root, node, acl, named):
     http.put(node)
@@ -109,7 +112,7 @@ def test_a_closed_node_is_closed_on_every_route(solo, http, root, node):
     close(http, root)
     reads = [node, f"{node}?raw", f"{node}?children", f"{node}?recursive", f"/v1/acls{root}",
              f"{node}?consistency=local", f"{node}?after=0&wait={LONG}"]
-    for stranger in ({}, BOB, basic("ann:wrong")):
+    for stranger in ({}, BOB, basic("ann", "wrong")):
         for target in (*reads, f"{node}?wait={LONG}", f"/v1/watch{root}?recursive"):
             assert http.get(target, stranger).error == DENIED, target
         for method, target in (("PUT", node), ("POST", f"{node}/new"), ("DELETE", f"{node}/child"),

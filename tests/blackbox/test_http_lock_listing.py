@@ -7,9 +7,11 @@ from http.client import parse_headers
 from urllib.parse import quote
 
 from harness import KeepAlive, wait_until
+from harness.tls import user_line
 from harness.waiting import DEADLINE
 
-CLOSED = json.dumps({"acl": [{"scheme": "digest", "id": "ann:x", "perms": ["all"]}]})
+CLOSED = json.dumps({"acl": [{"scheme": "digest", "id": user_line("ann", "secret"),
+                              "perms": ["all"]}]})
 
 
 def take(member, name, query=""):

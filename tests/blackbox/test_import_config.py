@@ -84,9 +84,9 @@ def test_a_standalone_server_on_loopback_stays_there(site, text, address):
 
 
 def test_the_file_may_be_saved_in_any_of_the_ways_that_java_reads(site):
-    odd = site.data_dir.rename(site.directory / "dä ta=")
+    odd = site.data_dir.rename(site.directory / "dä🐘 ta=")
     site.zoo_cfg.write_bytes((
-        f"\ufeffdataDir : {odd.parent}/d\\u00e4\\ ta\\=  \r\n"
+        f"\ufeffdataDir : {odd.parent}/d\\u00e4\\ud83d\\udc18\\ ta\\=  \r\n"
         "  ! skipACL=yes\r\n\t# a comment does not continue \\\r\n"
         "clientPort=1\r\n\r\n  clientPort 2999\t\r"
         "server.1 = zk1.example.org:\\\r\n      2888:3888\r\n"
@@ -182,6 +182,7 @@ def test_security_settings_that_are_off_stop_nothing(site):
     ("dataDir=", "dataDir is not set"),
     ("dataLogDir=/no/such/place", "it does not exist here; give the directory with --data-log-dir"),
     ("dataDir=C:\\users", "zoo.cfg:2: \\u needs four hexadecimal digits"),
+    ("dataDir=\\ud83d.", "zoo.cfg:2: \\u gives only half of a character"),
     ("a\0=\0b\0", "save it as UTF-8"),
 ])
 def test_a_bad_file_gets_its_cause_named(site, text, cause):

@@ -9,7 +9,8 @@ from kazoo.exceptions import NoAuthError
 from harness import wait_until
 from importing import connected, imported, refused, start_imported
 from importing.files import (
-    OPEN, Node, acl_bytes, buffer, listed, log_bytes, record, sealed, write_data_dir)
+    OPEN, Node, listed, log_bytes, record, sealed, write_data_dir)
+from zk_wire import acl_list, buffer
 
 DAY = 86_400_000
 SESSION = struct.pack(">i", 4000)
@@ -56,7 +57,7 @@ def test_zxids_go_on_above_an_epoch_that_was_only_promised(new_ensemble, data_di
 
 def test_old_records_replay_and_the_lack_of_a_digest_is_stated(new_ensemble, data_dir):
     def create(zxid, path, ephemeral):
-        return record(zxid, 1, buffer(path) + buffer("v") + acl_bytes(OPEN) + bytes([ephemeral]))
+        return record(zxid, 1, buffer(path) + buffer("v") + acl_list(OPEN) + bytes([ephemeral]))
 
     write_data_dir(data_dir, [Node("/zookeeper/config", b"server.1=old:1:2;old:3")], [
         create(2, "/p", False), create(3, "/p/mine", True), record(4, -11, b""),
@@ -117,7 +118,7 @@ def test_an_acl_that_a_fuzzy_snapshot_lacks_must_come_from_the_log(data_dir, arg
     write_data_dir(data_dir, [Node("/late", acl=None)])
     assert "neither the snapshot nor the logs hold the ACL of /late" in refused(*arguments)
     listed(data_dir, "log")[0].write_bytes(
-        log_bytes([record(2, 7, buffer("/late") + acl_bytes(OPEN) + struct.pack(">i", 1))]))
+        log_bytes([record(2, 7, buffer("/late") + acl_list(OPEN) + struct.pack(">i", 1))]))
     imported(*arguments)
 
 

@@ -5,15 +5,12 @@ import secrets
 
 import pytest
 
+from backups import token_of
 from ctl_support import Relay, Running, fail, succeed
 from harness import Zabctl, wait_until
 from membership import administer, roster, voters
 
 pytestmark = pytest.mark.usefixtures("protocol")
-
-
-def token_of(member):
-    return "--token-file", member.data_dir / "admin.token"
 
 
 def test_the_routes_need_the_admin_token_and_a_sound_request(new_ensemble):

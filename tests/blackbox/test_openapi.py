@@ -9,7 +9,8 @@ import pytest
 from jsonschema import Draft202012Validator, ValidationError
 
 from harness import wait_until
-from http_helpers import Stream, basic, new_key, pending
+from harness.tls import basic
+from http_helpers import Stream, new_key, pending
 
 METHODS = {"get", "put", "post", "delete"}
 
@@ -121,7 +122,7 @@ def use_nodes(api):
     api("deleteNode", 200, headers=key, path="app/db")
     api("deleteNode", 422, headers=key, path="app")
 
-    owner = basic("ann:secret")
+    owner = basic("ann", "secret")
     api("putAcl", 200, {"acl": [{"scheme": "auth", "perms": ["all"]}]}, owner, path="app")
     api("getAcl", 200, headers=owner, path="app")
     api("getAcl", 403, path="app")

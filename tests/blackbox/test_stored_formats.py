@@ -9,7 +9,7 @@ import pytest
 
 from backups import FIXTURES, nodes_of, pieces_of, refusal, restore, run, sealed, xxh3
 from harness import wait_until
-from http_helpers import basic
+from harness.tls import basic
 
 BACKUP = FIXTURES / "format-1.backup"
 RECORDED = json.loads((FIXTURES / "format-1.json").read_text())
@@ -29,7 +29,7 @@ def unpack(member):
 
 def check_what_listings_do_not_show(http):
     assert http.get("/v1/nodes/vault").error == (403, "no_auth")
-    assert http.get("/v1/nodes/vault?raw", basic("ann:secret")).body == b"hunter2"
+    assert http.get("/v1/nodes/vault?raw", basic("ann", "secret")).body == b"hunter2"
     for number, (key, value) in enumerate([("in-the-checkpoint", "first"),
                                            ("in-the-log", "second"), ("new", "third")]):
         reply = http.post("/v1/nodes/jobs/job-?sequential", value, {"Idempotency-Key": key})

@@ -1,6 +1,5 @@
 """kazoo and curl see one tree, with one set of watches, ACLs and locks."""
 
-import base64
 import json
 import queue
 import subprocess
@@ -12,16 +11,14 @@ from kazoo.exceptions import NoAuthError
 from kazoo.security import OPEN_ACL_UNSAFE, make_digest_acl, make_digest_acl_credential
 
 from harness import Curl
+from harness.tls import basic
 from harness.waiting import DEADLINE
 
 ANN = "ann:sé:cret"
+AS_ANN = basic(*ANN.split(":", 1))
 ONLY_ANN = [make_digest_acl(*ANN.split(":", 1), all=True)]
 ONLY_ANN_AS_JSON = [{"scheme": "digest", "id": make_digest_acl_credential(*ANN.split(":", 1)),
                      "perms": ["read", "write", "create", "delete", "admin"]}]
-
-
-def basic(login):
-    return {"Authorization": "Basic " + base64.b64encode(login.encode()).decode()}
 
 
 @contextmanager
@@ -100,10 +97,10 @@ def test_an_acl_set_by_kazoo_holds_on_every_http_route(trio, root, kazoo):
     ann.set_acls(node, ONLY_ANN)
     # Each is refused to strangers and then works for its owner, so only the ACL stood in the way.
     for method, target, body in routes_to(node):
-        for stranger in ({}, basic("ann:wrong"), basic("bob:sé:cret")):
+        for stranger in ({}, basic("ann", "wrong"), basic("bob", "sé:cret")):
             reply = trio[2].http.request(method, target, body, stranger)
             assert reply.error[1] == "no_auth", (method, target, body, stranger)
-        curl.request(method, target, body, basic(ANN)).expect(200, 201)
+        curl.request(method, target, body, AS_ANN).expect(200, 201)
     ann.sync(root)
     assert ann.get_children(root) == []
 
@@ -120,7 +117,7 @@ def test_a_closed_node_stays_out_of_subtree_reads_deletes_and_streams(trio, root
         assert next(for_strangers)["path"] == f"{root}/open"
 
     assert curl.get(f"/v1/watch{node}").error[1] == "no_auth"
-    assert b"hidden" in curl.get(f"/v1/nodes{root}?recursive", basic(ANN)).body
+    assert b"hidden" in curl.get(f"/v1/nodes{root}?recursive", AS_ANN).body
     assert b"hidden" not in curl.get(f"/v1/nodes{root}?recursive").expect(200, 403).body
     assert curl.delete(f"/v1/nodes{root}?recursive").error[1] == "no_auth"
     ann.sync(root)

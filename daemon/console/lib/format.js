@@ -19,7 +19,7 @@ export const moment = (time) => dateAndTime.format(time);
  * @param {number} amount
  * @param {string} noun
  */
-export function plural(amount, noun) {
+function plural(amount, noun) {
   return `${count(amount)} ${noun}${amount === 1 ? "" : "s"}`;
 }
 

@@ -66,12 +66,10 @@ void ByteMeter::add(std::size_t bytes) {
 
 snapshot::Backup read_backup(const std::string& file, std::string_view activity,
                              snapshot::BackupParser::ChunkHandler on_chunk) {
-  const bool piped = file == standard_stream;
-  const std::string name = piped ? "standard input" : file;
+  const std::string name(input_name(file));
   snapshot::BackupParser parser(snapshot::BackupParser::Depth::tree, std::move(on_chunk));
   try {
-    feed_from(Descriptor(piped ? dup(STDIN_FILENO) : open(file.c_str(), O_RDONLY | O_CLOEXEC)),
-              name, activity, parser);
+    feed_from(open_input(file), name, activity, parser);
     snapshot::Backup backup = parser.finish();
     std::ignore = read_ledger(backup.label.ledger);
     return backup;

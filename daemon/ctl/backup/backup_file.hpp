@@ -7,11 +7,10 @@
 
 #include "daemon/ctl/clock.hpp"
 #include "daemon/ctl/descriptor.hpp"
+#include "daemon/ctl/input.hpp"
 #include "snapshot/backup.hpp"
 
 namespace zabd::ctl {
-
-inline constexpr std::string_view standard_stream = "-";
 
 [[nodiscard]] std::string size_text(std::uint64_t bytes);
 

@@ -141,9 +141,7 @@ class Connection::Wire {
 
   /// The handshake's last message, if it is this end's, leaves with the first request.
   void shake_hands(Moment deadline) {
-    net::Ssl ssl = tls_->begin(server_.host);
-    ssl_ = ssl.get();
-    session_ = std::make_unique<net::TlsSession>(std::move(ssl));
+    session_ = std::make_unique<net::TlsSession>(tls_->begin(server_.host));
     while (!session_->established()) {
       if (ended_) throw closed();
       session_->output().size() > 0 ? start_writing(take_records()) : start_reading();
@@ -208,7 +206,7 @@ class Connection::Wire {
       // An orderly end has no reason, and may come with the last of a reply.
       ended_ = true;
       if (error.reason() == 0) return;
-      const std::string cause = tls_->explain(error, ssl_, server_.host);
+      const std::string cause = tls_->explain(error, &session_->ssl(), server_.host);
       if (answered_) throw ServerDown(cause);
       // The alert lets the server's log say why.
       beast::error_code ignored;
@@ -239,8 +237,6 @@ class Connection::Wire {
   const TlsClient* tls_;
   std::stop_token stop_;
   std::unique_ptr<net::TlsSession> session_;
-  /// The session owns it.
-  const SSL* ssl_ = nullptr;
   std::string outgoing_;
   std::array<char, read_buffer_bytes> incoming_{};
   /// What has come and is not yet parsed.

@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <exception>
+#include <functional>
 #include <future>
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "daemon/ctl/client/client.hpp"
@@ -20,6 +22,8 @@ struct Report {
   std::string fault;
   /// The fault lies in TLS.
   bool mismatch = false;
+  /// Set if it turned the credentials down.
+  std::optional<Failure> refusal;
 
   /// The leader of the latest epoch knows most about the others.
   [[nodiscard]] auto authority() const {
@@ -38,10 +42,11 @@ Report ask_for_report(const ClientSettings& settings) {
     report.status = fetch("/v1/status");
     report.members = fetch("/v1/members").at("members");
   } catch (const Failure& failure) {
-    // One member's bad certificate must not hide the others.
+    // One member's bad certificate, or its having another admin token, must not hide the others.
     report.mismatch = failure.code() == "tls_mismatch";
-    if (failure.exit_code() == ExitCode::refused && !report.mismatch) throw;
-    report.fault = failure.what();
+    if (failure.exit_code() == ExitCode::refused && !report.mismatch) report.refusal = failure;
+    report.fault = report.refusal ? fmt::format("{} refuses these credentials", report.endpoint)
+                                  : failure.what();
   }
   return report;
 }
@@ -94,7 +99,7 @@ void print_members(const json::array& members) {
   flush_output();
   for (const json::value& member : members) {
     if (member.at("state") != "waiting") continue;
-    notify(fmt::format("member {} is not ready: {}", cell_at(member, "id"),
+    notify(fmt::format("member {} is not ready: it waits for {}", cell_at(member, "id"),
                        cell_at(member, "waiting_for")));
   }
 }
@@ -104,12 +109,14 @@ void print_members(const json::array& members) {
 void show_status(const Context& context, const StatusOptions& /*options*/) {
   std::vector<Report> reports = ask_everyone(context.client);
   const bool mismatch = std::ranges::all_of(reports, &Report::mismatch);
+  const auto answered = [](const Report& report) { return report.fault.empty(); };
   json::array silent;
   for (const Report& report : reports) {
-    if (report.fault.empty()) continue;
+    if (answered(report)) continue;
+    if (report.refusal && std::ranges::none_of(reports, answered)) throw Failure(*report.refusal);
     silent.push_back(json::object{{"endpoint", report.endpoint}, {"message", report.fault}});
   }
-  std::erase_if(reports, [](const Report& report) { return !report.fault.empty(); });
+  std::erase_if(reports, std::not_fn(answered));
   const json::array members = members_in(reports);
   const bool quorum = std::ranges::any_of(
       members, [](const json::value& member) { return member.at("state") == "ready"; });

@@ -19,6 +19,12 @@ namespace {
 /// More than a member takes, so that its own limit is the one that speaks.
 constexpr std::size_t largest_transaction_file = 2 * datatree::limits::transaction_bytes;
 
+/// Puts the zxid of the state that was read into the reply's object, for `watch --after`.
+void print_with_zxid(const Reply& reply) {
+  print_bytes(fmt::format(R"({{"zxid":{},)", reply.zxid));
+  print_json(std::string_view(reply.body).substr(1));
+}
+
 void print_stat(const json::value& stat) {
   std::vector<std::vector<std::string>> rows;
   for (const auto& field : stat.as_object()) {
@@ -45,9 +51,9 @@ Target write_target(const WriteOptions& options) {
 
 Reply write_value(const Context& context, std::string_view method, const WriteOptions& options) {
   const Target target = write_target(options);
-  const std::string value = options.value && *options.value != standard_input
+  const std::string value = options.value && *options.value != standard_stream
                                 ? *options.value
-                                : read_bytes(standard_input, datatree::limits::value_bytes);
+                                : read_bytes(standard_stream, datatree::limits::value_bytes);
   return Client(context.client).write(method, target, value);
 }
 
@@ -62,9 +68,9 @@ Reply read_node(const Context& context, const ReadOptions& options, std::string_
 }
 
 void get_node(const Context& context, const ReadOptions& options) {
-  const std::string body =
-      read_node(context, options, context.json || options.stat ? "" : "raw").body;
-  if (context.json) return print_json(body);
+  const Reply reply = read_node(context, options, context.json || options.stat ? "" : "raw");
+  const std::string& body = reply.body;
+  if (context.json) return print_with_zxid(reply);
   if (options.stat) return print_stat(parse_reply(body).at("stat"));
   print_bytes(body);
   if (isatty(STDOUT_FILENO) != 0 && !body.empty() && !body.ends_with('\n')) print_bytes("\n");
@@ -72,7 +78,7 @@ void get_node(const Context& context, const ReadOptions& options) {
 
 void list_nodes(const Context& context, const ReadOptions& options) {
   const Reply reply = read_node(context, options, options.recursive ? "recursive" : "children");
-  if (context.json) return print_json(reply.body);
+  if (context.json) return print_with_zxid(reply);
   if (options.recursive) {
     return for_each_node(reply.body,
                          [](const json::value& node) { print_line(text_at(node, "path")); });

@@ -26,10 +26,6 @@ struct Server {
   bool local = false;
 };
 
-bool is_ipv6(const Address& address) {
-  return address.host.find(':') != std::string::npos;
-}
-
 Address address_in(const Property& property, const std::string& text) {
   try {
     return Address::parse(text);
@@ -212,7 +208,7 @@ std::vector<config::Config> plan_members(Settings& settings, const std::filesyst
   std::vector<config::Config> members;
   for (const Server& server : servers) {
     // To Java, either wildcard stands for both families. Not every host has IPv6, though.
-    const std::string everywhere = is_ipv6(server.member.address) ? "::" : "0.0.0.0";
+    const std::string everywhere = config::is_ipv6(server.member.address.host) ? "::" : "0.0.0.0";
     config::Config& member = members.emplace_back();
     member.id = server.member.id;
     member.members = ensemble;

@@ -22,15 +22,22 @@ bool continues(std::string_view line) {
   return (line.size() - (line.find_last_not_of('\\') + 1)) % 2 == 1;
 }
 
-/// Takes what follows "\u" off `text`.
-std::string take_code_unit(std::string_view& text, std::string_view place) {
-  const std::string_view digits = text.substr(0, 4);
-  std::uint16_t unit = 0;
-  if (std::from_chars(digits.begin(), digits.end(), unit, 16).ptr - digits.begin() != 4) {
-    throw std::runtime_error(fmt::format("{}: \\u needs four hexadecimal digits", place));
+/// Takes a run of \u escapes off `text`, as one, since two of them can make one character.
+std::string take_code_units(std::string_view& text, std::string_view place) {
+  std::u16string units;
+  for (; text.starts_with("\\u"); text.remove_prefix(6)) {
+    const std::string_view digits = text.substr(2, 4);
+    std::uint16_t unit = 0;
+    if (std::from_chars(digits.begin(), digits.end(), unit, 16).ptr - digits.begin() != 4) {
+      throw std::runtime_error(fmt::format("{}: \\u needs four hexadecimal digits", place));
+    }
+    units.push_back(unit);
   }
-  text.remove_prefix(4);
-  return boost::locale::conv::utf_to_utf<char>(std::u16string(1, unit));
+  try {
+    return boost::locale::conv::utf_to_utf<char>(units, boost::locale::conv::stop);
+  } catch (const boost::locale::conv::conversion_error&) {
+    throw std::runtime_error(fmt::format("{}: \\u gives only half of a character", place));
+  }
 }
 
 /// Takes text off the front of `line`, up to the first of `stops` that is not escaped.
@@ -39,15 +46,15 @@ std::string take_unescaped(std::string_view& line, std::string_view stops, std::
   constexpr std::string_view controls = "\t\n\r\f";
   std::string text;
   while (!line.empty() && stops.find(line.front()) == std::string_view::npos) {
+    if (line.starts_with("\\u")) {
+      text += take_code_units(line, place);
+      continue;
+    }
     const bool escaped = line.front() == '\\' && line.size() > 1;
     const char letter = line[escaped ? 1 : 0];
     line.remove_prefix(escaped ? 2 : 1);
-    if (escaped && letter == 'u') {
-      text += take_code_unit(line, place);
-    } else {
-      const std::size_t control = escaped ? names.find(letter) : std::string_view::npos;
-      text.push_back(control == std::string_view::npos ? letter : controls[control]);
-    }
+    const std::size_t control = escaped ? names.find(letter) : std::string_view::npos;
+    text.push_back(control == std::string_view::npos ? letter : controls[control]);
   }
   return text;
 }

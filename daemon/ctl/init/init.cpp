@@ -5,7 +5,6 @@
 #include <string_view>
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
 #include "daemon/config/secret.hpp"
@@ -40,7 +39,7 @@ std::string shell_path(const std::filesystem::path& path) {
     return absl::ascii_isalnum(letter) ||
            std::string_view("/._-").find(letter) != std::string_view::npos;
   });
-  return plain ? text : fmt::format("'{}'", absl::StrReplaceAll(text, {{"'", R"('\'')"}}));
+  return plain ? text : shell_word(text);
 }
 
 std::string endpoint_of(const PlannedMember& member) {
@@ -123,7 +122,7 @@ void print_start(const PlannedMember& member, const std::filesystem::path& outpu
 
   const std::string copy = fmt::format("zabd-member-{}", number(member.config.id));
   const std::string destination =
-      member.host.find(':') == std::string::npos ? member.host : fmt::format("'[{}]'", member.host);
+      config::is_ipv6(member.host) ? fmt::format("'[{}]'", member.host) : member.host;
   print_line(fmt::format("  scp -r {} {}:{}", directory, destination, copy));
   print_line(fmt::format("  ssh -t {} '{} && rm -r {}'", member.host, install_from(copy), copy));
 }

@@ -43,7 +43,7 @@ std::string machine_of(const std::string& host) {
 /// Even the peers' port is on every interface: Debian resolves a host's own name to loopback.
 std::string usual_listen_host(const std::string& host) {
   if (is_local(host)) return host;
-  return host.find(':') == std::string::npos ? "0.0.0.0" : "::";
+  return config::is_ipv6(host) ? "::" : "0.0.0.0";
 }
 
 /// Hands out one kind of port.

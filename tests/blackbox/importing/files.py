@@ -7,6 +7,8 @@ import struct
 import zlib
 from typing import NamedTuple
 
+from zk_wire import acl_list, buffer
+
 OPEN = ((31, "world", "anyone"),)
 NODE_STAT = struct.Struct(">qqqqqiiiqq")
 LOG_HEADER = b"ZKLG" + struct.pack(">iq", 2, 0)
@@ -58,16 +60,6 @@ def is_fuzzy(snapshot):
     return False
 
 
-def buffer(value):
-    raw = value.encode() if isinstance(value, str) else value
-    return struct.pack(">i", len(raw)) + raw
-
-
-def acl_bytes(acl):
-    return struct.pack(">i", len(acl)) + b"".join(
-        struct.pack(">i", perms) + buffer(scheme) + buffer(id) for perms, scheme, id in acl)
-
-
 def read_log(file):
     stream, records = io.BytesIO(file.read_bytes()[16:] + bytes(12)), []
     while take(stream, ">q"):
@@ -105,7 +97,7 @@ def write_data_dir(data_dir, nodes=(), records=None, zxid=1):
     nodes = [Node(""), Node("/zookeeper"), Node("/zookeeper/quota"), *nodes]
     acls = list({node.acl for node in nodes} - {None})
     raw = b"ZKSN" + struct.pack(">iqii", 2, -1, 0, len(acls))
-    raw += b"".join(struct.pack(">q", key) + acl_bytes(acl) for key, acl in enumerate(acls))
+    raw += b"".join(struct.pack(">q", key) + acl_list(acl) for key, acl in enumerate(acls))
     raw += b"".join(
         buffer(node.path) + buffer(node.data) + NODE_STAT.pack(
             acls.index(node.acl) if node.acl else len(acls), 1, 1, 0, node.mtime, 0, node.created,

@@ -150,6 +150,7 @@ TEST_F(Loading, RefusesWhatIsNotOneYamlMapping) {
   expect_refused("tickTime=2000\ndataDir=/var/lib/zookeeper\n", 1, R"("key: value")");
   expect_refused("listen: 127.0.0.1:80", 1, "http, zookeeper, peer");
   expect_refused("members:\n  id: 1\n", 1, "members must be a list");
+  expect_refused("max_memory: 512MiB\nmax_data: 8GiB\n", 2, "less than max_memory");
   expect_refused("data_dir: [a, b]", 1, "single value");
   expect_refused("data_dir:\n\n\nid: 1", 1, "data_dir has no value");
 }
