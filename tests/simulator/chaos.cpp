@@ -40,7 +40,11 @@ ClusterSettings random_settings(std::uint64_t seed) {
   member.quorum.batches_in_flight = dice.pick<std::size_t>({1, 2, 8});
   member.quorum.disk_timeout = dice.pick<Duration>({500ms, 3s});
   member.quorum.feed_timeout = dice.pick<Duration>({1s, 30s});
-  if (dice.one_in(8)) member.quorum.last_counter = 50;
+  if (dice.one_in(8)) {
+    member.quorum.last_counter = 50;
+    // Any batch must fit into a new epoch, as it does into a real one.
+    member.batch_requests = std::min(member.batch_requests, 40U);
+  }
   return settings;
 }
 
