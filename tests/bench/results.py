@@ -40,7 +40,10 @@ def save(outcomes: Iterable[Outcome], file: Path) -> None:
 
 
 def median_of(runs: Sequence[Outcome]) -> Outcome:
-    """It has failed if any of them has."""
+    """It has failed if any of them has. Raises ValueError unless they measured the same thing."""
+    for fact in "version", "machine", "sizes":
+        if any(getattr(run, fact) != getattr(runs[0], fact) for run in runs):
+            raise ValueError(f"the runs of {runs[0].workload} on {runs[0].system} differ in {fact}")
     alike: dict[tuple[str, str], list[Figure]] = {}
     for run in runs:
         for figure in run.figures:

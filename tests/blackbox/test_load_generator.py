@@ -2,6 +2,8 @@
 
 import json
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -112,3 +114,15 @@ def test_sessions_that_end_are_counted(solo, method, lost):
                     open=call("POST", "/v1/sessions?ttl=5m"), id_field="session",
                     renew=call(method, "/v1/sessions/SESSION"), renew_every_seconds=0.05, seconds=2)
     assert report(done)["lost"] == lost
+
+
+def test_runs_on_different_machines_have_no_median(tmp_path):
+    for machine in "small", "large":
+        (tmp_path / machine).write_text(json.dumps([{
+            "workload": "w", "system": "zabd", "version": "1", "machine": machine, "sizes": {},
+            "figures": []}]))
+    tests = Path(__file__).parents[1]
+    done = subprocess.run(
+        [sys.executable, "-B", tests / "bench/bench.py", "--report", *tmp_path.iterdir()],
+        env={"PYTHONPATH": str(tests / "blackbox")}, capture_output=True, text=True, timeout=60)
+    assert done.returncode == 1 and "the runs of w on zabd differ in machine" in done.stderr
