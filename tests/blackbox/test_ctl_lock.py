@@ -163,9 +163,8 @@ def test_the_group_dies_in_time_without_the_guard_too(ctl, contend, fault, ttl, 
     assert (holder.wait(), successor.wait()) == (code, 0)
 
 
-def test_renewals_that_a_paused_guard_never_read_do_not_hide_the_loss(ctl, contend):
-    holder = contend(ctl, "echo $PPID; exec sleep 120", "--ttl", "4s")
-    os.kill(int(holder.await_lines(1)[0]), signal.SIGSTOP)
+def test_a_guard_that_is_paused_at_once_ends_the_command_though_renewals_succeed(ctl, contend):
+    holder = contend(ctl, "kill -STOP $PPID; exec sleep 120", "--ttl", "4s")
     assert holder.wait() == 119 and "lost the lock" in holder.errors
 
 

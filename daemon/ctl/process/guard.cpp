@@ -119,6 +119,8 @@ class Guard {
       const std::size_t equals = variable.find('=');
       setenv(variable.substr(0, equals).c_str(), variable.substr(equals + 1).c_str(), 1);
     }
+    // First, since this process may be paused as soon as the command runs.
+    light_fuse();
     group_.emplace(command_, [this] {
       if (Terminal::is_all_ours()) terminal_.lend_to(getpid());
     });
@@ -140,12 +142,15 @@ class Guard {
     if (!ending_) ending_ = ending;
   }
 
+  void light_fuse() {
+    if (!lease_ || ending_) return;
+    fuse_.blow_at(*lease_ + grace_ / 4);
+    enforced_ = *lease_;
+  }
+
   void tend() {
     if (BootClock::now() >= time_to_terminate()) end({Ending::Cause::lapsed});
-    if (lease_ && !ending_) {
-      fuse_.blow_at(*lease_ + grace_ / 4);
-      enforced_ = *lease_;
-    }
+    light_fuse();
     reap();
     if (wants_terminal_ && terminal_.lend_to(group_->id())) {
       wants_terminal_ = false;
