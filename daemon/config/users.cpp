@@ -25,11 +25,11 @@ std::string without_comment(std::string line) {
 
 bool is_digest_identity(const std::string& text) {
   const std::size_t colon = text.find(':');
-  if (colon == 0 || colon == std::string::npos) return false;
+  if (colon == std::string::npos) return false;
   const std::string written = text.substr(colon + 1);
   std::string hash;
   return absl::Base64Unescape(written, &hash) && hash.size() == SHA_DIGEST_LENGTH &&
-         absl::Base64Escape(hash) == written && !absl::ascii_isspace(text[colon - 1]);
+         absl::Base64Escape(hash) == written;
 }
 
 std::vector<std::string> read_users(const std::filesystem::path& file) {
@@ -47,7 +47,8 @@ std::vector<std::string> read_users(const std::filesystem::path& file) {
     if (const auto oddity = find_oddity(line)) {
       throw ConfigError(fmt::format("line {} of {} holds {}", number, file.string(), *oddity));
     }
-    if (!is_digest_identity(line)) {
+    if (!is_digest_identity(line) || line.starts_with(':') ||
+        absl::ascii_isspace(line[line.find(':') - 1])) {
       throw ConfigError(fmt::format(
           "line {} of {} is not USER:HASH, where HASH is what `printf %s USER:PASSWORD | openssl "
           "sha1 -binary | base64` prints",

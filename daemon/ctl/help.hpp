@@ -129,7 +129,8 @@ Examples:
   zabctl services web --tag v2 --addresses)"};
 
 inline constexpr Topic status{"status", "Show a table of all members",
-                              R"(The exit code is 6 unless some member has a quorum.
+                              R"(Unless some member has a quorum, the exit code is 6, or 5 if a
+member refused to answer.
 
 Example:
   zabctl status --endpoints zab1,zab2,zab3)"};

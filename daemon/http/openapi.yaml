@@ -990,7 +990,11 @@ components:
       required: [scheme, perms]
       properties:
         scheme: {type: string, examples: [world, auth, digest, ip, x509]}
-        id: {type: string, description: Needed by every scheme but `auth`.}
+        id:
+          type: string
+          description: >-
+            Needed by every scheme but `auth`. For `digest` it is USER:HASH, with the base64 SHA-1
+            of USER:PASSWORD. Callers without `admin` are shown `x` for the hash, which a PUT refuses.
         perms:
           type: array
           items: {type: string, enum: [read, write, create, delete, admin, all]}

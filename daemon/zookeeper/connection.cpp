@@ -40,7 +40,7 @@ void Connection::on_turn() {
 void Connection::on_read(std::size_t size) {
   reading_ = false;
   input_ended_ = size == 0;
-  if (upload_.add(size)) stuck_ = {};
+  if (reserved_input_ > 0 && upload_.add(size)) stuck_ = {};
   input_.on_read(size);
   input_was_idle_ = silent_ > limits::sweep_interval && size < FrameReader::least_bytes;
   arrived_ = std::chrono::steady_clock::now();

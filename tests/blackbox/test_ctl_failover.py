@@ -165,3 +165,11 @@ def test_status_shows_all_members_though_only_one_knows_the_token(trio):
     assert [each["message"] for each in report["unreachable"]] == [
         f"{member.address} refuses these credentials" for member in (trio[1], trio[2])]
     assert "admin token" in fail(5, Zabctl([trio[1], trio[2]]), "status", *token)
+
+
+def test_status_does_not_take_those_that_refuse_for_a_lost_quorum(new_ensemble):
+    ensemble, stranded = new_ensemble(1), new_ensemble(3, start=False)[1]
+    stranded.start()
+    done = Zabctl([stranded, ensemble[1]])("status", "--token-file",
+                                           stranded.data_dir / "admin.token")
+    assert done.returncode == 5 and b"is not ready: it waits for every" in done.stderr

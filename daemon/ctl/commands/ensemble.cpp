@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <exception>
-#include <functional>
 #include <future>
 #include <map>
 #include <optional>
@@ -22,7 +21,7 @@ struct Report {
   std::string fault;
   /// The fault lies in TLS.
   bool mismatch = false;
-  /// Set if it turned the credentials down.
+  /// Set if it turned the request down.
   std::optional<Failure> refusal;
 
   /// The leader of the latest epoch knows most about the others.
@@ -45,8 +44,10 @@ Report ask_for_report(const ClientSettings& settings) {
     // One member's bad certificate, or its having another admin token, must not hide the others.
     report.mismatch = failure.code() == "tls_mismatch";
     if (failure.exit_code() == ExitCode::refused && !report.mismatch) report.refusal = failure;
-    report.fault = report.refusal ? fmt::format("{} refuses these credentials", report.endpoint)
-                                  : failure.what();
+    // Its own advice is for a command that no endpoint would serve.
+    report.fault = failure.code() == "unauthenticated"
+                       ? fmt::format("{} refuses these credentials", report.endpoint)
+                       : failure.what();
   }
   return report;
 }
@@ -109,14 +110,15 @@ void print_members(const json::array& members) {
 void show_status(const Context& context, const StatusOptions& /*options*/) {
   std::vector<Report> reports = ask_everyone(context.client);
   const bool mismatch = std::ranges::all_of(reports, &Report::mismatch);
-  const auto answered = [](const Report& report) { return report.fault.empty(); };
   json::array silent;
+  std::optional<Failure> refusal;
   for (const Report& report : reports) {
-    if (answered(report)) continue;
-    if (report.refusal && std::ranges::none_of(reports, answered)) throw Failure(*report.refusal);
+    if (report.fault.empty()) continue;
+    if (!refusal) refusal = report.refusal;
     silent.push_back(json::object{{"endpoint", report.endpoint}, {"message", report.fault}});
   }
-  std::erase_if(reports, std::not_fn(answered));
+  std::erase_if(reports, [](const Report& report) { return !report.fault.empty(); });
+  if (refusal && reports.empty()) throw Failure(*refusal);
   const json::array members = members_in(reports);
   const bool quorum = std::ranges::any_of(
       members, [](const json::value& member) { return member.at("state") == "ready"; });
@@ -129,6 +131,8 @@ void show_status(const Context& context, const StatusOptions& /*options*/) {
     for (const json::value& endpoint : silent) notify(text_at(endpoint, "message"));
   }
   if (mismatch) throw Failure("tls_mismatch", "no member could be asked");
+  // Those that refused may well have one.
+  if (!quorum && refusal) throw Failure(*refusal);
   if (!quorum) {
     throw Failure("unavailable", members.empty() ? "no member answers" : "no member has a quorum");
   }

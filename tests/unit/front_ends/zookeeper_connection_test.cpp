@@ -90,6 +90,17 @@ TEST_F(LargeReplies, AReaderThatStallsNearTheEndMakesWayToo) {
   EXPECT_TRUE(gets_its_value(readers[3]));
 }
 
+TEST_F(LargeReplies, SmallRequestsDoNotExcuseAStalledReader) {
+  for (const int early : {0, 1, 2}) readers[early]->take(value_bytes);
+  const std::string path = std::string("/").append(3'000, 'x');
+  pass(3s, [&] {
+    for (const int busy : {0, 1, 2}) {
+      send(readers[busy], jute_record(2, OpCode::exists, std::string_view(path), false));
+    }
+  });
+  EXPECT_TRUE(gets_its_value(readers[3]));
+}
+
 TEST_F(LargeReplies, AReaderThatIsInNobodysWayMayStall) {
   for (const int prompt : {0, 1, 3}) EXPECT_TRUE(gets_its_value(readers[prompt]));
   pass(20s, [] {});
