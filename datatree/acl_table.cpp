@@ -51,6 +51,7 @@ void AclTable::collect() {
 
 void AclTable::load(std::string_view key, std::string_view value) {
   const AclId id{AclKey::parse(key)};
+  if (number(id) >> acl_bits != 0) throw codec::DecodeError("an ACL's id is too large");
   if (contains(id) || by_record_.contains(value))
     throw codec::DecodeError("an ACL is stored twice");
   add(id, codec::decode<Acl>(value), value);

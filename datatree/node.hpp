@@ -23,6 +23,8 @@ enum class Slot : std::uint32_t { root, zookeeper, quota, config };
 
 /// An ACL's place in the AclTable, and likewise the same on every member.
 enum class AclId : std::uint32_t { open };
+/// As many as a node has room for.
+inline constexpr unsigned acl_bits = 29;
 
 struct Value {
   std::string_view data;
@@ -78,7 +80,6 @@ class Content {
  private:
   static constexpr unsigned data_bits = 20;
   static constexpr unsigned name_bits = 13;
-  static constexpr unsigned acl_bits = 29;
   static_assert(limits::value_bytes < 1U << data_bits && limits::path_bytes <= 1U << name_bits);
 
   /// Rounds up to what malloc hands out anyway: 8 bytes short of a multiple of 16.

@@ -101,7 +101,7 @@ void NodeRecords::load(std::string_view key, std::string_view value) {
   const auto record = codec::decode<NodeRecord>(value);
   if (!is_valid(slot, record)) throw codec::DecodeError("a node has an invalid name or value");
   Content content(record.name, {record.data, record.null_data}, record.acl);
-  if (content.acl() != record.acl || !acls_.contains(record.acl)) {
+  if (!acls_.contains(record.acl)) {
     throw codec::DecodeError("a node's ACL is missing");
   }
   nodes_.place(slot, Node{.czxid = record.czxid,

@@ -126,6 +126,9 @@ void RequestParser::begin(Request& request) {
 }
 
 std::size_t RequestParser::feed(std::string_view bytes) {
+  // Beast asserts that it is not offered a bare "0" line twice. No chunked body ends in less.
+  constexpr std::string_view shortest_ending = "0\r\n\r\n";
+  if (has_head() && state_->filler->chunked() && bytes.size() < shortest_ending.size()) return 0;
   error_code error;
   const std::size_t taken =
       state_->filler->put(boost::asio::const_buffer(bytes.data(), bytes.size()), error);

@@ -76,6 +76,23 @@ TEST_F(Connections, RepliesThatAreReadyTogetherShareOneWriteInRequestOrder) {
   EXPECT_THAT(client->receive(), ElementsAre(AllOf(HasSubstr("first"), EndsWith("second"))));
 }
 
+TEST_F(Connections, AChunkedBodyReadsAlikeInPiecesOfAnySize) {
+  const std::vector<std::pair<std::string, std::string>> bodies{
+      {"0\r\n\r\n", ""}, {"1\r\na\r\n2;x=y\r\nbc\r\n0\r\nTrailer: z\r\n\r\n", "abc"}};
+  for (const auto& [chunks, body] : bodies) {
+    const std::string request = "PUT / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n" + chunks;
+    for (std::size_t step = 1; step <= request.size(); ++step) {
+      inbox.exchanges.clear();
+      const auto sender = connect();
+      for (std::size_t at = 0; at < request.size(); at += step) {
+        sender->send(request.substr(at, step));
+      }
+      ASSERT_THAT(inbox.exchanges, SizeIs(1)) << step;
+      EXPECT_EQ(inbox.exchanges.front()->request.body, body) << step;
+    }
+  }
+}
+
 TEST_F(Connections, APipelineIsStartedOnlySoFarAhead) {
   for (int count = 0; count < 1000; ++count) client->send(get);
   EXPECT_THAT(inbox.exchanges, SizeIs(128));
