@@ -103,7 +103,9 @@ def test_damage_that_a_snap_meets_stops_the_leader_and_spreads_to_no_one(new_ens
 
     def spoil_a_table():
         leader.pause()
-        spoilt = any([spoil(table, marker) for table in tables_of(leader)])
+        # With two write-ahead files a table is still being written, and a SNAP would read memory.
+        settled = len(list(leader.data_dir.glob("state-*/*.log"))) == 1
+        spoilt = settled and any([spoil(table, marker) for table in tables_of(leader)])
         leader.resume()
         return spoilt
 
