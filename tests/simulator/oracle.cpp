@@ -278,14 +278,16 @@ void Oracle::check_message(const Context& member, const Envelope& envelope) cons
 
 void Oracle::check_commit(const Context& member) {
   const Zxid zxid = member.log.committed();
+  const Epoch epoch = member.promises.current_epoch;
   if (zxid <= committed_) {
     require(holds(committed_, zxid), "member {} committed {}, which is not in the history",
             number(member.self.member), zxid);
-    return;
+    // Late acknowledgements can establish a deposed leader, with what its successor has committed.
+    if (!raft_ || zxid.epoch != epoch || zxid == Zxid{} || is_established(epoch)) return;
+  } else {
+    require(entries_.contains(zxid), "{} committed before any disk was given it", zxid);
+    require(holds(zxid, committed_), "the commit of {} abandons committed {}", zxid, committed_);
   }
-  require(entries_.contains(zxid), "{} committed before any disk was given it", zxid);
-  require(holds(zxid, committed_), "the commit of {} abandons committed {}", zxid, committed_);
-  const Epoch epoch = member.promises.current_epoch;
   const auto has_it = [&](Seat voter) {
     const Durable& disk = disks_.at(voter);
     return holds(disk.last, zxid) && disk.promises.current_epoch >= epoch;
@@ -298,7 +300,8 @@ void Oracle::check_commit(const Context& member) {
     require(holds(later->second.starting_history, zxid), "{} committed behind the back of epoch {}",
             zxid, number(later->first));
   }
-  committed_ = leaderships_.at(epoch).committed = zxid;
+  leaderships_.at(epoch).committed = zxid;
+  committed_ = std::max(committed_, zxid);
 }
 
 void Oracle::check_state(const member::Member& member, const member::Output& output) {

@@ -68,6 +68,37 @@ TEST(Raft, ALaggingCandidateIsRefusedAndRaisesNoTerm) {
   cluster.recover_and_verify();
 }
 
+TEST(Raft, ALeaderThatIsEstablishedOnlyAfterItWasDeposedCommitsNoWrite) {
+  int established = 0;
+  for (std::uint64_t seed = 1; seed <= 20; ++seed) {
+    Cluster cluster({.protocol = raft, .seed = seed});
+    Server& former = cluster.settle();
+    Server& late = *cluster.others(former)[0];
+    late.on_send = [&](const quorum::Envelope& sent) {
+      if (!std::holds_alternative<quorum::Proposal>(sent.message)) return;
+      for (Server* other : cluster.others(late)) cluster.network.block(other->id(), late.id());
+    };
+    former.member().change(quorum::HandOver{late.id()}, [](const auto&) {});
+    cluster.run_for(100ms);
+    late.on_send = nullptr;
+    late.pause();
+    cluster.run_for(2s);
+    cluster.write(cluster.run_until_leader_other_than(late));
+
+    // That can lose the ends of their connections, and leave the acknowledgements before them.
+    for (Server* other : cluster.others(late)) other->cut_power();
+    for (Server* other : cluster.others(late)) cluster.network.unblock(other->id(), late.id());
+    cluster.run_for(20ms);
+    const Clients::Call& write = cluster.clients.append(late);
+    late.resume();
+    cluster.run_for(100ms);
+    established += late.status().ready ? 1 : 0;
+    EXPECT_FALSE(write.succeeded());
+    cluster.recover_and_verify();
+  }
+  EXPECT_GT(established, 0);
+}
+
 TEST(Raft, ALogThatDivergesOverSeveralTermsIsOverwritten) {
   Cluster cluster({.protocol = raft});
   Server& first = cluster.settle();
