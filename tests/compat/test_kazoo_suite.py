@@ -2,6 +2,9 @@
 
 kazoo_suite/passing.txt names all but those that stop or reconfigure a server, need SASL or kazoo's
 own CI, or aim at other addresses.
+
+Many expect one session to see another's write without a sync, which holds only on the same member.
+So each shard keeps to one member, and together they use all three.
 """
 
 import os
@@ -34,10 +37,10 @@ def run_shard(tests, hosts):
 
 
 def test_kazoos_own_suite_passes(new_ensemble, protocol):
-    hosts = ",".join(member.zookeeper_address for member in new_ensemble(3, protocol=protocol))
+    hosts = [member.zookeeper_address for member in new_ensemble(3, protocol=protocol)]
     tests = (ADAPTER / "passing.txt").read_text().split()
     with ThreadPoolExecutor(SHARDS) as pool:
-        shards = [pool.submit(run_shard, tests[n::SHARDS], hosts) for n in range(SHARDS)]
+        shards = [pool.submit(run_shard, tests[n::SHARDS], hosts[n % 3]) for n in range(SHARDS)]
     counts, reports = zip(*(shard.result() for shard in shards))
     assert not any(reports), "\n".join(reports)
     assert sum(counts) == 452
