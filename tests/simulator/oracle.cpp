@@ -127,7 +127,13 @@ void Oracle::check_epochs(Seat seat, const Promises& before, const Promises& aft
 }
 
 void Oracle::check_keeps_commits(Seat seat, Zxid before, Zxid after) const {
-  const Zxid had = common_end(before, committed_);
+  // A later epoch has not counted this member, which may yet obey a TRUNC of the one it promised.
+  Zxid committed;
+  for (const auto& [epoch, leadership] : leaderships_) {
+    if (epoch > disks_.at(seat).promises.accepted_epoch) break;
+    committed = std::max(committed, leadership.committed);
+  }
+  const Zxid had = common_end(before, committed);
   require(holds(after, had), "member {} lost committed {}: its log now ends at {}",
           number(seat.member), had, after);
 }

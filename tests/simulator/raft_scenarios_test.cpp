@@ -1,4 +1,5 @@
 #include <set>
+#include <vector>
 
 #include <gtest/gtest.h>
 
@@ -97,6 +98,49 @@ TEST(Raft, ALeaderThatIsEstablishedOnlyAfterItWasDeposedCommitsNoWrite) {
     cluster.recover_and_verify();
   }
   EXPECT_GT(established, 0);
+}
+
+TEST(Raft, ALateTruncOfWhatOthersHaveSinceCommittedLosesNothing) {
+  Cluster cluster({.protocol = raft, .voters = 5});
+  Server& first = cluster.settle();
+  std::vector<Server*> rest = cluster.others(first);
+  Server& late = *rest.back();
+  rest.pop_back();
+
+  // Only these two log a write, and the rest elect a leader that lacks it and gets no further.
+  bool claimed = false;
+  for (Server* other : rest) {
+    cluster.cut(first, *other);
+    cluster.cut(late, *other);
+    other->hold_disk(
+        [](const auto& job) { return std::holds_alternative<quorum::AppendEntry>(job); });
+    other->on_send = [&](const quorum::Envelope& sent) {
+      claimed = claimed || std::holds_alternative<quorum::Claim>(sent.message);
+    };
+  }
+  cluster.clients.append(first);
+  cluster.run_for(20ms);
+  const Zxid write = late.log().durable();
+  first.kill();
+  cluster.run_until([&] { return claimed; });
+  late.hold_disk([](const auto& job) { return std::holds_alternative<quorum::TruncateLog>(job); });
+  for (Server* other : rest) {
+    for (const Server* side : {&first, &late}) {
+      cluster.network.unblock(side->id(), other->id());
+      cluster.network.unblock(other->id(), side->id());
+    }
+  }
+  cluster.run_until([&] { return late.disk_is_held(); });
+
+  cluster.isolate(late);
+  for (Server* other : rest) other->cut_power();
+  for (Server* server : {&first, rest[0], rest[1]}) server->start();
+  cluster.write(cluster.run_until_leader_other_than(late));
+  EXPECT_GT(first.member().applied(), write);
+  late.release_disk();
+  cluster.run_for(100ms);
+  EXPECT_LT(late.log().durable(), write);
+  cluster.recover_and_verify();
 }
 
 TEST(Raft, ALogThatDivergesOverSeveralTermsIsOverwritten) {
