@@ -45,6 +45,7 @@ def test_a_new_admin_token_is_durable_before_the_member_goes_on(new_ensemble):
     ensemble = new_ensemble(1, start=False)
     calls = trace(ensemble[1], "--decode-fds=path", "--trace=/sync$,/^rename,listen")
     ensemble.start()
+    ensemble.kill()  # LeakSanitizer cannot check an orderly exit under strace.
     before, renaming, after = re.search(
         r"(.*)\n(.*rename.*admin.token.*)\n(.*)", calls.read_text()).groups()
     assert "sync(" in before and "admin.token.new>" in before and renaming.endswith("= 0")
