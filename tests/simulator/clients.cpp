@@ -87,6 +87,7 @@ void Clients::finish(Call& call, const std::optional<Error>& error, std::uint32_
   require(!std::exchange(call.answered, true), "a call was answered twice");
   if (error) {
     call.error = error->code;
+    world_.trace("{} fails a call: {}", number(call.server->id()), error->message);
     require(error->code == ErrorCode::no_leader || error->code == ErrorCode::outcome_unknown ||
                 error->code == ErrorCode::overloaded || error->code == ErrorCode::no_space,
             "a sound request failed: {}", error->message);

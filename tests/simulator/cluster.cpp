@@ -175,6 +175,10 @@ void Cluster::recover_and_verify(Where where) {
   run_for(1s);
   settle(where);
   for (Server* server : members()) {
+    // If it has only just found a leader, writes from before may still fill its queue.
+    const std::size_t most_pending = server->settings().member.pending_write_bytes;
+    run_until([&] { return server->member().statistics().pending_write_bytes < most_pending; }, 1s,
+              where);
     // Even without a fault, one slow checkpoint can leave a member behind a short log. The snapshot
     // that it then takes holds no results.
     const std::size_t snapshots = server->snapshots_installed();
